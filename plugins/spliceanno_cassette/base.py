@@ -1,0 +1,55 @@
+"""What the cassette features and predictors share."""
+
+from pathlib import Path
+
+import numpy as np
+
+from spliceanno import Batch, Feature, Predictor, kmers
+
+MODELS = Path(__file__).parent / "models"
+FLANK = 80
+
+
+class ExonFeature(Feature):
+    element = "exon"
+    thread_safe = True
+
+
+class CassettePredictor(Predictor):
+    element = "exon"
+    track = "cassette_exons"
+    classes = ("constitutive", "cassette")
+    calls_need_cds = True
+    thread_safe = True
+
+    def learn_scale(self, x: np.ndarray) -> np.ndarray:
+        self.mean_, self.spread_ = x.mean(axis=0), x.std(axis=0)
+        self.spread_[self.spread_ < 1e-12] = 1
+        return self.scaled(x)
+
+    def scaled(self, x: np.ndarray) -> np.ndarray:
+        return (x - self.mean_) / self.spread_
+
+
+def upstream(batch: Batch) -> np.ndarray:
+    return batch.window("acceptor", -FLANK, 0)
+
+
+def downstream(batch: Batch) -> np.ndarray:
+    return batch.window("donor", 0, FLANK)
+
+
+def exon_words(batch: Batch, k: int) -> np.ndarray:
+    """The k-mer that starts at each exon base; `4**k` where it would run past the exon's end."""
+    codes, offsets = batch.sequences()
+    words = kmers(np.append(codes, np.zeros(k - 1, np.uint8)), k)
+    words[np.maximum(offsets[1:, None] - np.arange(1, k), offsets[:-1, None])] = 4**k
+    return words
+
+
+def exon_of_base(batch: Batch) -> np.ndarray:
+    return np.repeat(np.arange(len(batch)), batch.length)
+
+
+def logistic(values: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(values, -50, 50)))

@@ -1,0 +1,98 @@
+"""Array idioms that several stages share."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    """Where each run starts when runs of these lengths lie end to end, then where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(start: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`arange(start[i], start[i] + lengths[i])` for every i, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(start - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def run_starts(*keys: np.ndarray) -> np.ndarray:
+    """True for each row that differs from the row before it in any key."""
+    first = np.zeros(len(keys[0]), bool)
+    first[:1] = True
+    for key in keys:
+        first[1:] |= key[1:] != key[:-1]
+    return first
+
+
+def distinct(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each distinct key, in key order, and every row's place in that list."""
+    order = np.lexsort(keys[::-1])
+    first = run_starts(*(key[order] for key in keys))
+    group = np.empty(len(order), np.int64)
+    group[order] = np.cumsum(first) - 1
+    return order[first], group
+
+
+def on_one_axis(group: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Positions moved apart by group, so that one sort or running maximum serves every group."""
+    return (group.astype(np.int64) << POSITION_BITS) + position
+
+
+POSITION_BITS = 36
+
+
+def covered(
+    start: np.ndarray, end: np.ndarray, by_start: np.ndarray, by_end: np.ndarray
+) -> np.ndarray:
+    """True for each interval that lies wholly inside one of the `by` intervals."""
+    order = np.argsort(by_start, kind="stable")
+    reach = np.maximum.accumulate(np.append(-1, by_end[order]))
+    return reach[np.searchsorted(by_start[order], start, side="right")] >= end
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return column.to_numpy(zero_copy_only=False)
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def encode(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    """Each value's number, and the distinct values."""
+    encoded = whole(column).dictionary_encode(null_encoding="encode")
+    return to_numpy(encoded.indices), encoded.dictionary
+
+
+def encode_sorted(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    """Like `encode`, with the numbers in the values' sort order."""
+    codes, values = encode(column)
+    order = to_numpy(pc.sort_indices(values))
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order))
+    return rank[codes], values.take(order)
+
+
+def slices(buffer: bytes, start: np.ndarray, end: np.ndarray) -> pa.Array:
+    """`buffer[start[i]:end[i]]` as a binary column; the slices ascend and do not overlap."""
+    edges = np.concatenate(([0], np.column_stack((start, end)).ravel(), [len(buffer)]))
+    buffers = [None, pa.py_buffer(edges.astype(np.int32)), pa.py_buffer(buffer)]
+    view = pa.Array.from_buffers(pa.binary(), len(edges) - 1, buffers)
+    return view.take(np.arange(1, len(edges) - 1, 2))
+
+
+def gather(values: np.ndarray, start: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`values[start[i]:start[i] + lengths[i]]` for every i, end to end."""
+    return to_numpy(pa.LargeListViewArray.from_arrays(start, lengths, values).flatten())
+
+
+def joined_bytes(text: pa.Array) -> memoryview:
+    """The values of a string or binary column, end to end."""
+    if not len(text):
+        return memoryview(b"")
+    _, offsets, data = text.buffers()
+    edges = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    return memoryview(data)[edges[0] : edges[-1]]

@@ -1,0 +1,209 @@
+"""The commands. Each imports its libraries only when it runs."""
+
+import json
+import logging
+import shutil
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+from click import argument, option
+
+import spliceanno as api
+from spliceanno.cli import options as shared
+from spliceanno.cli.options import flag, many
+from spliceanno.errors import UsageError, some_of
+
+log = logging.getLogger("spliceanno")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(api.__version__, message="spliceanno %(version)s")
+def spliceanno() -> None:
+    """Branchpoints and cassette exons, from a genome and its annotation to browser tracks."""
+
+
+@spliceanno.command()
+@option("-o", "--output", default="spliceanno-demo", show_default=True, metavar="DIR")
+def demo(output: str) -> None:
+    """Annotate a packaged slice of human chromosome 19."""
+    api.demo(output)
+    log.info("open %s, or load the tracks beside it in IGV on hg38", Path(output, "report.html"))
+
+
+@spliceanno.command()
+@argument("genome")
+@argument("annotation")
+@option("-o", "--output", metavar="DIR", help="Folder for the tracks and summary.json.")
+@shared.PREDICTORS
+@many("-f", "--feature", "features", metavar="NAME", help="Add a feature's columns to the tracks.")
+@many(
+    "--format",
+    "formats",
+    metavar="LIST",
+    help="bed, gff3, tsv, bigbed, bigwig  [default: bed,gff3]",
+)
+@shared.MIN_SCORE
+@shared.MIN_INTRON
+@shared.SELECTION
+@shared.MATCHING
+@option("--rename-contigs", metavar="ucsc|ensembl|FILE", help="Contig names to use in the tracks.")
+@flag("--bgzip", help="Compress and index the text tracks, for tabix.")
+@flag("--hub", help="Write a UCSC track hub, with bigBed and bigWig files and UCSC's names.")
+@option("--assembly", metavar="NAME", help="The hub's genome, such as hg38.")
+@option("--email", default="none@example.org", metavar="ADDRESS", help="The hub's contact.")
+@flag("--report", help="Write report.html.")
+@flag("--multiqc", help="Write the run's counts for MultiQC.")
+@option("--name", help="The run's name in the report, hub and MultiQC.  [default: the folder's]")
+@option(
+    "--stdout", metavar="TRACK", help="Write this track to standard output, as BED or --format."
+)
+@option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
+@option("--batch-size", default=2048, show_default=True, help="Elements per call of a plugin.")
+@shared.RUN
+def annotate(
+    output: str | None, stdout: str | None, formats: tuple[str, ...], **given: Any
+) -> None:
+    """Write tracks of the introns, branchpoints and cassette exons of a genome.
+
+    GENOME is FASTA. ANNOTATION is GTF, GFF3, a BED of introns or STAR's SJ.out.tab.
+    """
+    if not (output or stdout):
+        raise UsageError("say where the tracks go: -o DIR, or --stdout TRACK.")
+    names = ",".join(formats) or ("bed,gff3" if output else "bed")
+    with nullcontext(output) if output else TemporaryDirectory() as folder:
+        result = api.annotate(output=folder, formats=names, keep_tracks=False, **given)
+        if stdout:
+            first = names.split(",")[0].strip().lower()
+            name = f"{stdout}.{'bb' if first == 'bigbed' else first}" + ".gz" * given["bgzip"]
+            if name not in result.summary["files"]:
+                raise UsageError(
+                    f"the run wrote no {name}, but {some_of(result.summary['files'], 9)}."
+                )
+            with Path(folder, name).open("rb") as track:
+                shutil.copyfileobj(track, sys.stdout.buffer)
+
+
+@spliceanno.command()
+@argument("sequences", metavar="INTRONS.fa")
+@shared.PREDICTOR
+@shared.MIN_SCORE
+@shared.RUN
+def predict(**given: Any) -> None:
+    """Score intron sequences, each 5' to 3' and ending at its 3' splice site; print a table."""
+    from spliceanno.outputs.text import header, tsv_rows
+
+    for number, batch in enumerate(api.predict_batches(**given)):
+        sys.stdout.buffer.write(b"" if number else header("tsv", batch.columns, {}))
+        sys.stdout.buffer.write(tsv_rows(batch.to_arrow()))
+
+
+@spliceanno.command()
+@argument("annotation")
+@option("--genome", metavar="FASTA", help="Print sequences as FASTA, 5' to 3'.")
+@flag("--exons", help="Internal exons rather than introns.")
+@shared.MIN_INTRON
+@shared.SELECTION
+@shared.MATCHING
+@shared.THREADS
+@shared.CONFIG
+def extract(**given: Any) -> None:
+    """Print the distinct introns of an annotation as BED6, or as FASTA."""
+    from spliceanno.outputs.text import bed6_rows, fasta_records
+
+    rows = fasta_records if given["genome"] else bed6_rows
+    for batch in api.extract_batches(**given):
+        sys.stdout.buffer.write(rows(batch.to_arrow()))
+
+
+@spliceanno.command()
+@argument("genome")
+@argument("annotation")
+@argument("vcf", metavar="IN.vcf")
+@option(
+    "-o", "--output", default="-", help="A .vcf, .vcf.gz, .bcf or .tsv file.  [default: stdout]"
+)
+@option("--format", help="vcf, vcf.gz, bcf or tsv.  [default: from the output's name]")
+@option("--summary", metavar="FILE.json", help="Also write the counts as JSON.")
+@shared.PREDICTOR
+@shared.MIN_INTRON
+@shared.SELECTION
+@shared.MATCHING
+@shared.RUN
+def variants(**given: Any) -> None:
+    """Add BP_LOSS to a VCF: how much each allele weakens a branchpoint."""
+    api.score_variants(**given, keep_tracks=False)
+
+
+@spliceanno.command()
+@shared.LABELS
+@option("-o", "--output", required=True, metavar="FILE", help="The model file to write.")
+@option("--species", default="unspecified", help="Stored in the model, and shown when it runs.")
+@shared.RUN
+def train(**given: Any) -> None:
+    """Fit PREDICTOR on LABELS: a table, or a BED file with --genome and --annotation."""
+    api.train(**given)
+
+
+@spliceanno.command()
+@shared.LABELS
+@option("--folds", type=int, help="Cross-validate, rather than hold one set out.")
+@flag("--by-chromosome", help="Keep each chromosome within one fold.")
+@many("--always-train", metavar="CONTIG", help="Keep these contigs out of every test fold.")
+@flag("--trained", help="Score the bundled model as it is, rather than fit it afresh.")
+@flag("--json", "as_json", help="Print JSON.")
+@shared.RUN
+def evaluate(as_json: bool, **given: Any) -> None:
+    """Measure PREDICTOR, a name or a model file, on LABELS that it was not fitted on."""
+    summary = api.evaluate(**given).summary
+    if as_json:
+        click.echo(json.dumps(summary, indent=2))
+        return
+    click.echo("{predictor}: {method}, {rows:,} rows".format(**summary))
+    rows = [[name, f"{value:.4f}"] for name, value in summary["metrics"].items()]
+    if without := summary.get("metrics_without"):
+        for row, (name, value) in zip(rows, summary["metrics"].items(), strict=True):
+            row += [f"{without[name]:.4f}", f"{value - without[name]:+.4f}"]
+        rows.insert(0, ["", "with " + ",".join(summary["added_features"]), "without", "gain"])
+    _echo_table(rows)
+
+
+@spliceanno.command()
+@shared.PLUGIN_FILES
+@flag("--json", "as_json", help="Print JSON.")
+@shared.CONFIG
+def plugins(as_json: bool, plugins: tuple[str, ...]) -> None:
+    """List the predictors and features, and any plugin that fails to load."""
+    found = api.list_plugins(plugins)
+    if as_json:
+        click.echo(json.dumps(found, indent=2))
+        return
+    columns = ["kind", "name", "element", "package", "version", "description"]
+    for row in found:
+        row["name"] += " (default)" * row["default"]
+    _echo_table([columns, *([row[column] for column in columns] for row in found)])
+
+
+@spliceanno.command()
+@argument("genome")
+@argument("annotation")
+@option("-o", "--output", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
+@option("--gene", metavar="NAME|ID", help="Draw a gene.")
+@option("--region", metavar="CONTIG:START-END", help="Draw a region; up to 250 nt show bases.")
+@option("--variant", metavar="CONTIG:POS:REF:ALT", help="Draw one allele under the reference.")
+@shared.PREDICTORS
+@shared.BY_ATTRIBUTE
+@shared.MATCHING
+@shared.RUN
+def plot(**given: Any) -> None:
+    """Draw a gene, a region or a variant."""
+    api.plot(**given)
+
+
+def _echo_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())

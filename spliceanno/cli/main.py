@@ -1,0 +1,73 @@
+"""The entry point: every expected failure becomes one line and an exit code."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+
+import click
+
+from spliceanno.cli.commands import spliceanno
+from spliceanno.errors import SpliceannoError, UsageError
+
+
+class _Lines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        kind = "warning: " if record.levelno >= logging.WARNING else ""
+        click.echo(f"spliceanno: {kind}{record.getMessage()}", err=True)
+
+
+class _Terminated(BaseException):
+    pass
+
+
+def main() -> None:
+    def terminate(number: int, frame: FrameType | None) -> None:
+        raise _Terminated(number)
+
+    # Click would turn KeyboardInterrupt into an ordinary failure.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, terminate)
+    # Idle BLAS threads spin as they start; `train` raises the limit to --threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except _Terminated as stop:
+        sys.exit(128 + stop.args[0])
+
+
+def run(arguments: Sequence[str]) -> int:
+    log, lines = logging.getLogger("spliceanno"), _Lines()
+    log.addHandler(lines)
+    log.setLevel(logging.INFO)
+    try:
+        with spliceanno.make_context("spliceanno", list(arguments)) as context:
+            spliceanno.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (SpliceannoError, click.ClickException, OSError, MemoryError) as error:
+        if os.environ.get("SPLICEANNO_DEBUG"):
+            raise
+        click.echo(f"spliceanno: error: {' '.join(_describe(error).splitlines())}", err=True)
+        return 2 if isinstance(error, UsageError | click.UsageError) else 1
+    finally:
+        log.removeHandler(lines)
+    return 0
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, click.ClickException):
+        return error.format_message()
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return "out of memory." if isinstance(error, MemoryError) else str(error)

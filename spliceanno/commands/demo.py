@@ -1,0 +1,22 @@
+"""`demo`: `annotate` on a packaged slice of human chromosome 19."""
+
+from pathlib import Path
+
+from spliceanno.atomic import replacing
+from spliceanno.commands.annotate import Result, annotate
+from spliceanno.inputs.files import PathLike
+
+_DATA = Path(__file__).parent.parent / "demo_data"
+GENOME, ANNOTATION = _DATA / "genome.fa.gz", _DATA / "genes.gff3.gz"
+
+
+def demo(output: PathLike = "spliceanno-demo") -> Result:
+    """Annotate half a megabase around LDLR; the inputs are copied to `output` too, to try on."""
+    formats = ("bed", "gff3", "tsv", "bigbed", "bigwig")
+    result = annotate(GENOME, ANNOTATION, output, formats=formats, report=True, name="the demo")
+    (inputs := Path(output) / "input").mkdir(exist_ok=True)
+    for source in _DATA.iterdir():
+        if not (inputs / source.name).exists():
+            with replacing(inputs / source.name) as draft:
+                draft.write_bytes(source.read_bytes())
+    return result

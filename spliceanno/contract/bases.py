@@ -1,0 +1,40 @@
+"""Bases as small integers."""
+
+import numpy as np
+
+A, C, G, T, N, PAD = range(6)
+"""N is any unknown or ambiguous base; PAD fills a clipped window beyond its element."""
+
+_LETTERS = b"ACGTN".ljust(256, b"-")
+_CODES = bytes({"A": A, "C": C, "G": G, "T": T, "U": T}.get(chr(i).upper(), N) for i in range(256))
+
+
+def encode(sequence: bytes) -> np.ndarray:
+    """Base codes of ASCII text, in either case; U reads as T."""
+    return np.frombuffer(sequence.translate(_CODES), np.uint8)
+
+
+def decode(codes: np.ndarray) -> bytes:
+    return codes.tobytes().translate(_LETTERS)
+
+
+def complement(codes: np.ndarray) -> np.ndarray:
+    return codes ^ ((codes < N).view(np.uint8) * np.uint8(3))
+
+
+def kmers(codes: np.ndarray, k: int) -> np.ndarray:
+    """Number every k-mer along the last axis in base 4; one that holds N or PAD becomes `4**k`.
+
+    >>> kmers(np.array([A, C, T, N], np.uint8), 2).tolist()
+    [1, 7, 16]
+    """
+    count = max(codes.shape[-1] - k + 1, 0)
+    bases = codes.astype(np.min_scalar_type(4**k))
+    number = bases[..., :count].copy()
+    seen = codes[..., :count].copy()
+    for step in range(1, k):
+        number <<= 2
+        number |= bases[..., step : step + count]
+        seen |= codes[..., step : step + count]
+    number[seen >= N] = 4**k
+    return number

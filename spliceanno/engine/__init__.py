@@ -1,0 +1,1 @@
+"""Running plugins over batches, on one core or many."""

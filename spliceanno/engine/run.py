@@ -1,0 +1,46 @@
+"""Running a job's tasks and putting their parts together."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from tqdm import tqdm
+
+from spliceanno.engine.executors import local_pool, one_thread_each
+from spliceanno.engine.lineup import Lineup
+from spliceanno.engine.tasks import Job, Tally, run_part, run_part_on_worker
+from spliceanno.inputs.genome import Genome
+
+tqdm.monitor_interval = 0  # its monitor is a thread, and this process forks
+
+
+def run_job(
+    job: Job,
+    lineup: Lineup,
+    genome: Genome,
+    cuts: list[tuple[int, int]],
+    contigs: Mapping[str, int],
+    threads: int,
+    cluster: Executor | None,
+) -> dict[str, Tally]:
+    """Write every track into the job's folder; return what became of the elements."""
+    workers = min(threads, len(cuts))
+    local = cluster is None and workers > 1
+    with one_thread_each(), local_pool(workers) if local else nullcontext(cluster) as pool:
+        run: Callable[..., Iterable[Any]] = pool.map if pool else map
+        task = partial(run_part_on_worker, job)
+        if pool is None:
+            task = partial(run_part, job, job.row_maker(lineup, genome))
+        results = run(task, range(len(cuts)), *zip(*cuts, strict=True))
+        totals: dict[str, Tally] = {}
+        bar = tqdm(results, "annotating", len(cuts), leave=False, disable=None, unit="part")
+        for part, tallies in enumerate(bar):
+            for layout in lineup.layouts:
+                tally = tallies[layout.name]
+                job.writer.append_part(part, layout, tally.columns, contigs)
+                totals.setdefault(layout.name, Tally(tally.columns)).add(tally)
+        list(run(operator.call, job.writer.finishing_steps(lineup.layouts, len(cuts), contigs)))
+    return totals

@@ -1,0 +1,94 @@
+"""One task: a range of loci in, parts of every track out. It carries only paths and numbers."""
+
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spliceanno.engine.executors import one_thread_each
+from spliceanno.engine.lineup import Choice, Lineup
+from spliceanno.engine.rows import RowMaker
+from spliceanno.errors import PluginError, SpliceannoError
+from spliceanno.inputs.annotation.elements import Splicing
+from spliceanno.inputs.genome import Genome
+from spliceanno.outputs.assembly import Writer
+from spliceanno.version import __version__
+
+_worker = threading.local()
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the tasks of one run share. The writer's folder holds the table `transcripts`."""
+
+    fasta: Path
+    choice: Choice
+    models: list[dict[str, Any]]
+    writer: Writer
+    regions: np.ndarray | None
+    min_intron: int
+    min_score: float | None
+    batch_size: int
+    version: str = __version__
+
+    def row_maker(self, lineup: Lineup, genome: Genome) -> RowMaker:
+        signal = "bigwig" in self.writer.formats
+        return RowMaker(lineup, genome, self.batch_size, self.min_score, signal)
+
+
+@dataclass
+class Tally:
+    """What became of the elements of one track."""
+
+    columns: list[str]
+    scored: int = 0
+    rows: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "Tally") -> None:
+        self.scored += other.scored
+        self.rows += other.rows
+        self.skipped += other.skipped
+
+
+def run_part(job: Job, maker: RowMaker, part: int, first: int, stop: int) -> dict[str, Tally]:
+    transcripts = job.writer.read_table("transcripts", 0).slice(first, stop - first)
+    tallies = {}
+    for made in maker.parts(Splicing(transcripts, job.min_intron, job.regions)):
+        name, table = made.layout.name, made.table
+        job.writer.write_part(part, made.layout, table)
+        for strand, signal in made.signal.items():
+            job.writer.write_table(f"{name}.{strand}", part, signal)
+        tallies[name] = Tally(table.column_names, made.scored, len(table), made.skipped)
+    return tallies
+
+
+def run_part_on_worker(job: Job, part: int, first: int, stop: int) -> dict[str, Tally]:
+    if getattr(_worker, "folder", None) != job.writer.folder:
+        _worker.maker = job.row_maker(_same_lineup(job), Genome(job.fasta))
+        _worker.folder = job.writer.folder
+    with one_thread_each():
+        return run_part(job, _worker.maker, part, first, stop)
+
+
+def _same_lineup(job: Job) -> Lineup:
+    advice = "Give every worker the same packages and files as this machine."
+    if not (job.writer.folder.is_dir() and job.fasta.exists()):
+        raise SpliceannoError(
+            f"a worker cannot see {job.writer.folder.parent} or {job.fasta}. The output, the "
+            "genome and SPLICEANNO_CACHE must be on a file system that all workers share."
+        )
+    if job.version != __version__:
+        raise PluginError(f"a worker has spliceanno {__version__}, not {job.version}. {advice}")
+    try:
+        lineup = Lineup(job.choice)
+    except (SpliceannoError, OSError) as error:
+        raise PluginError(f"on a worker: {error} {advice}") from error
+    for theirs, ours in zip_longest(lineup.models(), job.models, fillvalue={}):
+        if theirs != ours:
+            raise PluginError(f"a worker has another model version: {theirs}, not {ours}. {advice}")
+    return lineup

@@ -1,0 +1,37 @@
+"""The errors that users can mend. The command line prints them as one line."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SpliceannoError(Exception):
+    """Base of every expected failure."""
+
+
+class InputError(SpliceannoError):
+    """A file, or a value in it, cannot be used."""
+
+
+class UsageError(SpliceannoError):
+    """An option, or a combination of options, cannot be used."""
+
+
+class PluginError(SpliceannoError):
+    """A plugin failed or broke its contract."""
+
+
+def bad_line(path: object, line: int, problem: str) -> InputError:
+    return InputError(f"{path}, line {line}: {problem}")
+
+
+def some_of(names: Iterable[str], shown: int = 3) -> str:
+    """`'a', 'b', 'c' and 7 more`."""
+    names = list(names)
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(repr(name[:60]) for name in names[:shown]) + more
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence that names the known word most like `name`, or nothing if none is known."""
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
+    return f" Did you mean {close[0]!r}?" if close else ""

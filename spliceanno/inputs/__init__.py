@@ -1,0 +1,1 @@
+"""Readers: every file that a user brings becomes columns here."""

@@ -1,0 +1,95 @@
+"""Placing transcripts on the output's contigs, selecting them, and cutting them into tasks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spliceanno.arrays import encode, encode_sorted, offsets_of, on_one_axis, run_starts, to_numpy
+from spliceanno.errors import UsageError, some_of
+from spliceanno.inputs.annotation.selection import Region, Selection, of_genes
+from spliceanno.inputs.contigs import ContigNames
+
+EXONS_PER_TASK = (4096, 24_576)
+
+
+@dataclass(frozen=True)
+class Loci:
+    """Transcripts in track order, with `contig` numbers that follow that order.
+
+    A locus is a run of overlapping transcripts. It is kept whole if any of them is selected, since
+    what an element's neighbours are must not depend on the selection.
+    """
+
+    transcripts: pa.Table
+    first_rows: np.ndarray
+    regions: np.ndarray | None
+    """Start and end of each chosen region, on one axis."""
+
+    def cuts(self) -> list[tuple[int, int]]:
+        """Row ranges of whole loci, one per task. They depend on the input alone."""
+        exons = offsets_of(to_numpy(pc.list_value_length(self.transcripts["exon_starts"])))
+        part = exons[self.first_rows] // np.clip(exons[-1] // 16, *EXONS_PER_TASK)
+        starts = self.first_rows[run_starts(part)].tolist() or [0]
+        return list(zip(starts, [*starts[1:], len(self.transcripts)], strict=True))
+
+    def parts(self) -> Iterator[pa.Table]:
+        return (self.transcripts.slice(first, stop - first) for first, stop in self.cuts())
+
+
+def renamed(column: pa.ChunkedArray, names: Mapping[str, str]) -> pa.Array:
+    codes, old = encode(column)
+    return pa.array([names.get(name, name) for name in old.to_pylist()], pa.string()).take(codes)
+
+
+def arrange(
+    transcripts: pa.Table, selection: Selection, shown_as: Mapping[str, str] | None = None
+) -> Loci:
+    """`shown_as` gives the output's name for the annotation's contigs."""
+    shown_as = shown_as or {}
+    chrom = renamed(transcripts["chrom"], shown_as)
+    contig, names = encode_sorted(chrom)
+    start, end = (on_one_axis(contig, to_numpy(transcripts[edge])) for edge in ("start", "end"))
+    selected = to_numpy(transcripts["selected"])
+    if selection.gene:
+        selected = selected & of_genes(transcripts, selection.gene)
+    regions = None
+    if selection.region:
+        regions = _regions(selection, names.to_pylist(), shown_as)
+        selected = selected & overlaps(start, end, regions)
+    if selection and not selected.any():
+        chosen = ", ".join(f"{kind} {some_of(v)}" for kind, v in vars(selection).items() if v)
+        raise UsageError(f"no spliced transcript of the annotation matches {chosen}.")
+
+    order = np.argsort(start, kind="stable")
+    opens = start[order] >= np.append(-1, np.maximum.accumulate(end[order])[:-1])[: len(order)]
+    locus = np.cumsum(opens) - 1
+    keep = (np.bincount(locus, weights=selected[order]) > 0)[locus]
+    columns = dict(zip(transcripts.column_names, transcripts.columns, strict=True))
+    table = pa.table(columns | {"chrom": chrom, "contig": contig, "selected": selected})
+    return Loci(table.take(order[keep]).combine_chunks(), np.flatnonzero(opens[keep]), regions)
+
+
+def overlaps(start: np.ndarray, end: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    order = np.argsort(regions[0])
+    reach = np.maximum.accumulate(np.append(-1, regions[1][order]))
+    return reach[np.searchsorted(regions[0][order], end)] > start
+
+
+def _regions(selection: Selection, names: list[str], shown_as: Mapping[str, str]) -> np.ndarray:
+    number = {name: index for index, name in enumerate(names)}
+    number = {old: number[new] for old, new in shown_as.items() if new in number} | number
+    known = ContigNames(number)
+    rows = []
+    for text in selection.region:
+        region = Region(text) if text in number else Region.parse(text)
+        if (name := known.match(region.contig)) is None:
+            raise UsageError(
+                f"region {text!r} is not CONTIG or CONTIG:START-END on a contig with spliced "
+                f"transcripts ({some_of(names)})."
+            )
+        rows.append((number[name], region.start, region.end))
+    contig, start, end = np.array(rows).T
+    return np.array([on_one_axis(contig, start), on_one_axis(contig, end)])

@@ -1,0 +1,104 @@
+"""An indexed genome as a source of bases."""
+
+from bisect import bisect_right
+from pathlib import Path
+
+import numpy as np
+import pysam
+
+from spliceanno.arrays import offsets_of, on_one_axis
+from spliceanno.contract.bases import encode
+from spliceanno.contract.batch import Spans
+from spliceanno.errors import InputError
+from spliceanno.inputs.fasta_index import Entry, read_index
+from spliceanno.inputs.files import PathLike
+from spliceanno.inputs.genome_cache import PIECE, indexed, pieces
+
+_MARGIN = 128
+"""Read this much more on either side, so that most later windows are already in memory."""
+_WORTH_BRIDGING = 400
+"""One more call to pysam costs about as much as this many more bases."""
+_OFF_THE_START = 1 << 24
+
+
+class Genome:
+    """Contigs are numbered in the FASTA's order. Beyond their ends every base is N."""
+
+    def __init__(self, fasta: Path, entries: list[Entry] | None = None) -> None:
+        pysam.set_verbosity(0)
+        entries = entries or [entry for entry in read_index(fasta) if " " not in entry.name]
+        self.fasta = fasta
+        self.names = [entry.name for entry in entries]
+        self.lengths = np.array([entry.length for entry in entries], np.int64)
+        self._pieces = {
+            number: [start for start, _ in pieces(entry)]
+            for number, entry in enumerate(entries)
+            if entry.length >= 2 * PIECE
+        }
+        self._file = pysam.FastaFile(str(fasta))
+        self._held = _Stretches(np.empty(0), np.empty(0), np.empty(0, np.uint8))
+
+    @classmethod
+    def open(cls, path: PathLike) -> "Genome":
+        return cls(*indexed(path))
+
+    def hold_around(self, introns: Spans, *exons: Spans) -> None:
+        """Read, once for all later windows, around the introns' ends and all of the exons."""
+        stretches = [(introns.contig, edge, edge) for edge in (introns.start, introns.end)]
+        contig, start, end = map(
+            np.concatenate, zip(*stretches, *(e[:3] for e in exons), strict=True)
+        )
+        self._held = self._read(contig, start - _MARGIN, end + _MARGIN)
+
+    def locate(
+        self, contig: np.ndarray, start: np.ndarray, end: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        low, high = _axis(contig, start), _axis(contig, end)
+        stretches = self._held if self._held.hold(low, high) else self._read(contig, start, end)
+        return stretches.codes, stretches.index_of(low)
+
+    def _read(self, contig: np.ndarray, start: np.ndarray, end: np.ndarray) -> "_Stretches":
+        order = np.argsort(_axis(contig, start), kind="stable")
+        contig, start = contig[order], start[order]
+        low, reach = _axis(contig, start), np.maximum.accumulate(_axis(contig, end[order]))
+        opens = np.flatnonzero(low > np.append(-_OFF_THE_START, reach[:-1]) + _WORTH_BRIDGING)
+        low, high = low[opens], reach[np.append(opens[1:], len(order))[: len(opens)] - 1]
+        contig, start = contig[opens], start[opens]
+        columns = (contig, start, start + high - low, self.lengths[contig])
+        text = "".join(map(self._fetch, *(column.tolist() for column in columns)))
+        if len(text) != (high - low).sum():
+            raise InputError(f"{self.fasta} changed while it was being read. Run again.")
+        return _Stretches(low, high, encode(text.encode("ascii", "replace")))
+
+    def _fetch(self, contig: int, start: int, end: int, length: int) -> str:
+        if start < 0 or end > length:
+            low, high = min(max(start, 0), end), max(min(end, length), start)
+            inside = self._fetch(contig, low, high, length) if low < high else ""
+            return ("N" * (low - start) + inside).ljust(end - start, "N")
+        name = self.names[contig]
+        if starts := self._pieces.get(contig):
+            origin = starts[bisect_right(starts, start) - 1]
+            name, start, end = f"{name} {origin}", start - origin, end - origin
+        try:
+            return self._file.fetch(name, start, end)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{self.fasta} is damaged at {name}:{start + 1}.") from error
+
+
+def _axis(contig: np.ndarray, position: np.ndarray) -> np.ndarray:
+    return on_one_axis(contig, position + _OFF_THE_START)
+
+
+class _Stretches:
+    """Disjoint stretches of the genome, end to end in memory."""
+
+    def __init__(self, low: np.ndarray, high: np.ndarray, codes: np.ndarray) -> None:
+        self.low, self.high, self.codes = low, high, codes
+        self._shift = offsets_of(high - low)[:-1] - low
+
+    def hold(self, low: np.ndarray, high: np.ndarray) -> bool:
+        stretch = np.searchsorted(self.low, low, side="right") - 1
+        return bool(len(self.low) and (stretch >= 0).all() and (high <= self.high[stretch]).all())
+
+    def index_of(self, low: np.ndarray) -> np.ndarray:
+        return low + self._shift[np.searchsorted(self.low, low, side="right") - 1]

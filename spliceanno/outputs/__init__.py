@@ -1,0 +1,1 @@
+"""Writers: tracks, the hub, the report and pictures."""

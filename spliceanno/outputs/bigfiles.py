@@ -1,0 +1,99 @@
+"""bigBed and bigWig. pybigtools can fail without saying so, so each file is read back."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pybigtools
+
+from spliceanno.arrays import to_numpy
+from spliceanno.errors import SpliceannoError, UsageError
+from spliceanno.outputs.cells import BED_SAFE, cells, concatenated
+from spliceanno.outputs.text import bed9_columns
+from spliceanno.outputs.track import PLACE, Layout
+
+MOST_CONTIGS = 65_535
+LONGEST_CONTIG = (1 << 32) - 1
+_DEFINED_FIELD_COUNT_AT = 34
+_BED9_FIELDS = """\
+string chrom; "Contig"
+uint chromStart; "Start, counted from 0"
+uint chromEnd; "End, not included"
+string name; "Gene and what was found"
+uint score; "Score from 0 to 1000"
+char[1] strand; "+ or -"
+uint thickStart; "Start"
+uint thickEnd; "End"
+uint reserved; "Colour"
+"""
+
+
+def check_contigs(contigs: Mapping[str, int]) -> None:
+    if len(contigs) > MOST_CONTIGS or max(contigs.values(), default=0) > LONGEST_CONTIG:
+        raise UsageError(
+            f"bigBed and bigWig take up to {MOST_CONTIGS:,} annotated contigs of under 2^32 bases. "
+            "Use --format bed --bgzip."
+        )
+
+
+def write_bigbed(
+    path: Path, layout: Layout, tables: Iterable[pa.Table], contigs: Mapping[str, int]
+) -> None:
+    tables = iter(tables)
+    first = next(tables)
+    extra = [field for field in first.schema if field.name not in PLACE]
+    written = 0
+
+    def rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+        nonlocal written
+        written += len(table)
+        fields = bed9_columns(layout, table)[3:] + [cells(table[f.name], BED_SAFE) for f in extra]
+        return _tuples(table, concatenated(*fields, separator="\t"))
+
+    declared = "".join(_declaration(field) for field in extra)
+    autosql = f'table spliceanno\n"{layout.description}"\n(\n{_BED9_FIELDS}{declared})\n'
+    everything = chain.from_iterable(map(rows, chain([first], tables)))
+    pybigtools.open(str(path), "w").write(dict(contigs), everything, autosql=autosql)
+    _check(path, written)
+    with path.open("r+b") as file:
+        # pybigtools declares every field a standard one, and IGV then drops the extra fields.
+        file.seek(_DEFINED_FIELD_COUNT_AT)
+        file.write((9).to_bytes(2, "little"))
+
+
+def write_bigwig(path: Path, tables: Iterable[pa.Table], contigs: Mapping[str, int]) -> None:
+    written = 0
+
+    def rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
+        nonlocal written
+        written += len(table)
+        return _tuples(table, table["score"])
+
+    pybigtools.open(str(path), "w").write(dict(contigs), chain.from_iterable(map(rows, tables)))
+    _check(path, written)
+
+
+def _tuples(table: pa.Table, last: pa.Array) -> Iterator[tuple[Any, ...]]:
+    columns = (table["chrom"], table["start"], table["end"], last)
+    return zip(*(to_numpy(column).tolist() for column in columns), strict=True)
+
+
+def _declaration(field: pa.Field) -> str:
+    kind = "lstring" if pa.types.is_list(field.type) else "string"
+    kind = "double" if pa.types.is_floating(field.type) else kind
+    kind = "bigint" if pa.types.is_integer(field.type) else kind
+    name = "probability" if field.name == "score" else re.sub(r"\W", "_", field.name)
+    return f'{kind} {name}; "{name.replace("_", " ").capitalize()}"\n'
+
+
+def _check(path: Path, written: int) -> None:
+    try:
+        reader = pybigtools.open(str(path))
+        found = sum(sum(1 for _ in reader.records(contig)) for contig in reader.chroms())
+    except (pybigtools.BBIReadError, OSError, ValueError, KeyError):
+        found = -1
+    if found != written:
+        raise SpliceannoError(f"{path.name} did not read back whole. Is the disk full?")

@@ -1,0 +1,75 @@
+"""Columns as text that is safe in each format."""
+
+from functools import cache
+from urllib.parse import quote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spliceanno.arrays import joined_bytes, whole
+
+_PRINTABLE = bytes(range(32, 127))
+_BEYOND_ASCII = bytes(range(128, 256))
+
+
+def _without(allowed: bytes, banned: bytes) -> bytes:
+    return allowed.translate(None, banned)
+
+
+# The bytes that each format takes as they are; all others are percent-encoded.
+BED_SAFE = _without(_PRINTABLE, b' %,"')
+TSV_SAFE = _without(_PRINTABLE, b'%,"') + _BEYOND_ASCII
+GFF3_SAFE = _without(_PRINTABLE, b'%,;=&"')
+GFF3_CONTIG_SAFE = _without(_PRINTABLE, b" \"#%&'(),/;<=>[\\]`{}~")
+VCF_SAFE = _without(_PRINTABLE, b' %,;=&|"')
+
+
+def escaped(text: pa.Array, safe: bytes) -> pa.Array:
+    if not bytes(joined_bytes(text)).translate(None, safe):
+        return text
+    encoded = text.dictionary_encode()
+    values = [escape(value, safe) for value in encoded.dictionary.to_pylist()]
+    return pa.array(values, pa.string()).take(encoded.indices)
+
+
+def escape(value: str, safe: bytes) -> str:
+    if not value.encode().translate(None, safe):
+        return value
+    return "".join(c if c.encode()[0] in safe else quote(c, safe="") for c in value)
+
+
+def cells(column: pa.Array | pa.ChunkedArray, safe: bytes, separator: str = ",") -> pa.Array:
+    """Any column as strings. A missing value is empty, or `unknown` for a yes-or-no column."""
+    column = whole(column)
+    if pa.types.is_list(column.type):
+        offsets = pc.subtract(column.offsets, column.offsets[0])
+        lists = pa.ListArray.from_arrays(offsets, escaped(column.flatten(), safe))
+        return pc.binary_join(lists, literal(separator))
+    text = escaped(column, safe) if pa.types.is_string(column.type) else column.cast(pa.string())
+    missing = "unknown" if pa.types.is_boolean(column.type) else ""
+    return text.fill_null(missing) if text.null_count else text
+
+
+def concatenated(*parts: pa.Array | str, separator: str = "") -> pa.Array:
+    columns = (literal(part) if isinstance(part, str) else part for part in parts)
+    return pc.binary_join_element_wise(*columns, literal(separator))
+
+
+def lines(columns: list[pa.Array | str]) -> memoryview:
+    """Tab-separated lines."""
+    return joined_bytes(
+        concatenated(*columns[:-1], concatenated(columns[-1], "\n"), separator="\t")
+    )
+
+
+def significant(values: np.ndarray, digits: int = 5) -> np.ndarray:
+    """Rounded so that each prints in its shortest form."""
+    magnitude = np.floor(np.log10(np.maximum(np.abs(values, dtype=np.float64), 1e-18)))
+    scale = 10.0 ** np.maximum(digits - 1 - magnitude, 0)
+    return np.round(values * scale) / scale
+
+
+@cache
+def literal(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.string())

@@ -1,0 +1,96 @@
+"""BED, GFF3 and TSV."""
+
+from collections.abc import Callable, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spliceanno.arrays import joined_bytes
+from spliceanno.outputs.appearance import bed_scores, colours, row_names, shortened
+from spliceanno.outputs.cells import (
+    BED_SAFE,
+    GFF3_CONTIG_SAFE,
+    GFF3_SAFE,
+    TSV_SAFE,
+    cells,
+    concatenated,
+    escape,
+    lines,
+)
+from spliceanno.outputs.track import PLACE, Layout
+
+
+def plain(table: pa.Table, *columns: str) -> list[pa.Array]:
+    """Columns that need no escaping: numbers, strands, and contig names, which hold no space."""
+    return [table[column].combine_chunks().cast(pa.string()) for column in columns]
+
+
+def bed9_columns(layout: Layout, table: pa.Table) -> list[pa.Array | str]:
+    chrom, start, end, strand = plain(table, *PLACE)
+    name = row_names(layout, table)
+    return [chrom, start, end, name, bed_scores(table), strand, start, end, colours(layout, table)]
+
+
+def bed_rows(layout: Layout, table: pa.Table) -> memoryview:
+    return lines(bed9_columns(layout, table))
+
+
+def tsv_rows(table: pa.Table) -> memoryview:
+    return lines(
+        [
+            plain(table, name)[0] if name == "chrom" else cells(table[name], TSV_SAFE)
+            for name in table.column_names
+        ]
+    )
+
+
+def gff3_rows(layout: Layout, table: pa.Table) -> memoryview:
+    end, strand = plain(table, "end", "strand")
+    start = cells(pc.add(table["start"], 1), GFF3_SAFE)
+    score = plain(table, "score")[0] if "score" in table.column_names else "."
+    parts = [cells(table["chrom"], GFF3_CONTIG_SAFE), f"\tspliceanno\t{layout.so_type}\t"]
+    parts += [start, "\t", end, "\t", score, "\t", strand, "\t.\tName="]
+    parts.append(row_names(layout, table, GFF3_SAFE))
+    for name in table.column_names:
+        if name not in (*PLACE, "score"):
+            # GFF3 reserves capitalised attributes, and allows no empty value.
+            key, text = f";{name[0].lower()}{name[1:]}=", cells(table[name], GFF3_SAFE)
+            empty = pc.equal(pc.binary_length(text), 0)
+            parts += [pc.if_else(empty, "", key) if empty.true_count else key, text]
+    parts += [";color=", colours(layout, table, "#{:02x}{:02x}{:02x}"), "\n"]
+    return joined_bytes(concatenated(*parts))
+
+
+ROWS: dict[str, Callable[[Layout, pa.Table], memoryview]] = {
+    "bed": bed_rows,
+    "gff3": gff3_rows,
+    "tsv": lambda _, table: tsv_rows(table),
+}
+
+
+def header(file_format: str, columns: list[str], contigs: Mapping[str, int]) -> bytes:
+    if file_format == "gff3":
+        regions = (
+            f"##sequence-region {escape(name, GFF3_CONTIG_SAFE)} 1 {length}\n"
+            for name, length in contigs.items()
+        )
+        return "".join(["##gff-version 3\n", *regions]).encode()
+    return ("\t".join(columns) + "\n").encode() if file_format == "tsv" else b""
+
+
+def bed6_rows(table: pa.Table) -> memoryview:
+    """Named by their genes."""
+    chrom, start, end, strand = plain(table, *PLACE)
+    return lines([chrom, start, end, _gene_names(table), "0", strand])
+
+
+def fasta_records(table: pa.Table) -> memoryview:
+    """Named as `bedtools getfasta -s` names them."""
+    chrom, start, end, strand, sequence = plain(table, *PLACE, "sequence")
+    name = concatenated(">", chrom, ":", start, "-", end, "(", strand, ") ", _gene_names(table))
+    return joined_bytes(concatenated(name, "\n", sequence, "\n"))
+
+
+def _gene_names(table: pa.Table) -> pa.Array:
+    names = shortened(cells(table["genes"], BED_SAFE))
+    return pc.if_else(pc.equal(names, ""), ".", names)
