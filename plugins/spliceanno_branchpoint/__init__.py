@@ -2,6 +2,7 @@
 
 from spliceanno import Feature, Predictor, hookimpl
 from spliceanno_branchpoint.ensembles import GAEM, LREM, BasePredictor
+from spliceanno_branchpoint.net import BranchpointNet
 from spliceanno_branchpoint.profiles import (
     DinucleotideProfile,
     MarkovProfile,
@@ -18,4 +19,4 @@ def spliceanno_features() -> list[type[Feature]]:
 
 @hookimpl
 def spliceanno_predictors() -> list[type[Predictor]]:
-    return [LREM, GAEM, BasePredictor]
+    return [BranchpointNet, LREM, GAEM, BasePredictor]

@@ -1,15 +1,15 @@
 """Cassette exon predictors: a network over many features, and a published SVM over 16."""
 
 from spliceanno import Feature, Predictor, hookimpl
-from spliceanno_cassette import paper_features
+from spliceanno_cassette import net, paper_features
 from spliceanno_cassette.svm import CassetteSVM
 
 
 @hookimpl
 def spliceanno_features() -> list[type[Feature]]:
-    return [*paper_features.FEATURES]
+    return [*net.FEATURES, *paper_features.FEATURES]
 
 
 @hookimpl
 def spliceanno_predictors() -> list[type[Predictor]]:
-    return [CassetteSVM]
+    return [net.CassetteNet, CassetteSVM]

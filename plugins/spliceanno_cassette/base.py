@@ -47,8 +47,8 @@ def exon_words(batch: Batch, k: int) -> np.ndarray:
     return words
 
 
-def exon_of_base(batch: Batch) -> np.ndarray:
-    return np.repeat(np.arange(len(batch)), batch.length)
+def exon_of_base(batch: Batch, times: int = 1) -> np.ndarray:
+    return np.repeat(np.arange(len(batch)) * times, batch.length)
 
 
 def logistic(values: np.ndarray) -> np.ndarray:

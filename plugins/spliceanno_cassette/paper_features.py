@@ -114,7 +114,7 @@ class HeterogeneityIndex(ExonFeature):
         codes = batch.sequences().codes
         # Which frame is called first does not change the statistic.
         frame = np.resize(np.array([0, 5, 10], np.uint8), len(codes))
-        cell = exon_of_base(batch) * 15 + (frame + codes)
+        cell = exon_of_base(batch, 15) + (frame + codes)
         seen = np.bincount(cell, minlength=15 * len(batch)).reshape(-1, 3, 5)[:, :, :N]
         total = np.maximum(seen.sum(axis=(1, 2), keepdims=True), 1)
         expected = seen.sum(axis=1, keepdims=True) * seen.sum(axis=2, keepdims=True) / total

@@ -79,6 +79,8 @@ def _column(table: Table, name: str) -> np.ndarray:
         return np.array(table.parsed(name, whole_number, "a whole number"))
     if name.endswith("_intron_length"):
         return np.array(table.parsed(name, _length, "a whole number above 0, or empty"))
+    if name == "inclusion":
+        return np.array(table.parsed(name, _share, "a number from 0 to 1, or empty"))
     if name == "split":
         return np.array(
             table.parsed(name, lambda cell: _SPLITS[cell.lower()], "train, valid or test")
@@ -101,6 +103,15 @@ def _length(cell: str) -> float:
     if (length := whole_number(cell)) < 1:
         raise ValueError(cell)
     return length
+
+
+def _share(cell: str) -> float:
+    if cell.lower() in _MISSING:
+        return np.nan
+    share = float(cell.replace(",", ".").rstrip("% ")) / (100 if cell.endswith("%") else 1)
+    if not 0 <= share <= 1:
+        raise ValueError(cell)
+    return share
 
 
 def _offsets(cell: str) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""Making `branchpoint-net`. Only this package needs PyTorch."""

@@ -1,0 +1,42 @@
+"""A fast network, trained on the teachers' mean opinion of invented intron ends."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from spliceanno_branchpoint.training.descent import BATCH, Lesson, descend
+from spliceanno_branchpoint.training.layers import MIX, Network
+from spliceanno_branchpoint.training.sequences import invented
+
+CHANNELS = 64
+PLAN = (1, 2, MIX, 4, 8, MIX, 1)
+PASSES = 4
+"""Asking the teachers costs more than a step of the student, so each answer is used again."""
+WEIGHT_DECAY = 0.03
+
+log = logging.getLogger("spliceanno")
+
+
+def student(codes: np.ndarray, opinion: Callable[[np.ndarray], np.ndarray], steps: int) -> Network:
+    log.info("training the student")
+    random = np.random.default_rng(0)
+    count = max(steps // PASSES, 1) * BATCH
+    sequences = np.concatenate(
+        [invented(codes, min(count - at, 1 << 16), random) for at in range(0, count, 1 << 16)]
+    )
+    targets = np.concatenate(
+        [opinion(part).astype(np.float16) for part in np.split(sequences, count // BATCH)]
+    )
+    order = np.concatenate([random.permutation(count) for _ in range(steps * BATCH // count + 1)])
+    weights = np.where(np.arange(targets.shape[1]), 0.5, 1).astype(np.float32)
+
+    def lesson(step: int) -> Lesson:
+        rows = order[step * BATCH : (step + 1) * BATCH]
+        return sequences[rows], targets[rows], weights
+
+    torch.manual_seed(0)
+    network = Network(CHANNELS, PLAN, targets.shape[1])
+    descend(network, lesson, steps, WEIGHT_DECAY, "student")
+    return network

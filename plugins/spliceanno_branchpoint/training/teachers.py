@@ -1,0 +1,64 @@
+"""Slow, strong networks, trained on the labels."""
+
+import hashlib
+import logging
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from spliceanno_branchpoint.training.descent import BATCH, Lesson, descend
+from spliceanno_branchpoint.training.layers import LSTM, MIX, Network, Plan
+from spliceanno_branchpoint.training.sequences import roughened
+
+OTHER_HEADS_WEIGHT = 0.5
+WEIGHT_DECAY = 0.25
+
+log = logging.getLogger("spliceanno")
+
+
+class Design(NamedTuple):
+    channels: int
+    plan: Plan
+    dropout: float
+    share_of_epochs: float
+
+
+DESIGNS = (
+    Design(96, (1, 2, 4, MIX, LSTM, LSTM), 0.2, 1.0),
+    Design(128, (1, 2, 4, MIX, 8, 1, MIX, 2), 0.2, 0.75),
+)
+
+
+def teacher(
+    number: int, codes: np.ndarray, labels: np.ndarray, epochs: float, checkpoints: Path | None
+) -> Network:
+    """`labels` is by intron, head and position. A head learns only from introns that it labels."""
+    design = DESIGNS[number % len(DESIGNS)]
+    torch.manual_seed(number)
+    network = Network(design.channels, design.plan, labels.shape[1], design.dropout)
+    recipe = codes.tobytes() + labels.tobytes() + repr((number, design, epochs)).encode()
+    saved = checkpoints and checkpoints / f"teacher-{hashlib.sha256(recipe).hexdigest()[:16]}.pt"
+    if saved and saved.exists():
+        network.load_state_dict(torch.load(saved, weights_only=True))
+        return network.eval()
+
+    log.info("training teacher %d", number + 1)
+    random = np.random.default_rng(number)
+    steps = max(int(epochs * design.share_of_epochs * len(codes) / BATCH), 1)
+    passes = steps * BATCH // len(codes) + 1
+    order = np.concatenate([random.permutation(len(codes)) for _ in range(passes)])
+    head_weights = np.where(np.arange(labels.shape[1]), OTHER_HEADS_WEIGHT, 1).astype(np.float32)
+
+    def lesson(step: int) -> Lesson:
+        rows = order[step * BATCH : (step + 1) * BATCH]
+        seen, targets = roughened(codes[rows], labels[rows], random)
+        return seen, targets, targets.any(axis=2) * head_weights
+
+    descend(network, lesson, steps, WEIGHT_DECAY, f"teacher {number + 1}")
+    if saved:
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        torch.save(network.state_dict(), saved.with_suffix(".part"))
+        saved.with_suffix(".part").replace(saved)
+    return network

@@ -1,0 +1,101 @@
+"""How much an exon looks like part of a reading frame."""
+
+import numpy as np
+
+from spliceanno import Batch, Examples, kmers
+from spliceanno_cassette.base import ExonFeature, downstream, exon_of_base, exon_words, upstream
+from spliceanno_cassette.words import included, skipping
+
+_STOPS = (48, 50, 56)
+"""TAA, TAG and TGA."""
+_SMOOTHING = 200
+_UNIT = 4096
+"""Tables hold whole multiples of 1/4096, so that their sums are exact in any order."""
+
+
+def frame_sums(table: np.ndarray, words: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """By exon and frame: the sum of the table's whole numbers over that frame's words."""
+    values = np.zeros((len(words) // 3 + 2, 3), np.int64)
+    table.take(words, out=values.ravel()[3 : 3 + len(words)], mode="clip")
+    running = values.cumsum(axis=0, out=values).ravel()
+    first = offsets[:-1, None] + np.arange(3)
+    return running[first + (offsets[1:, None] - first + 2) // 3 * 3] - running[first]
+
+
+def stop_codons(batch: Batch) -> np.ndarray:
+    is_stop = np.isin(np.arange(65), _STOPS).astype(np.int64)
+    return frame_sums(is_stop, exon_words(batch, 3), batch.sequences().offsets)
+
+
+class OpenFrames(ExonFeature):
+    """Stop codons in the exon's three frames."""
+
+    name = "open_frames"
+    columns = ("no_open_frame", "open_frames", "log_fewest_stops", "stop_density")
+
+    def transform(self, batch: Batch) -> np.ndarray:
+        stops = stop_codons(batch)
+        fewest, density = stops.min(axis=1), stops.sum(axis=1) / batch.length
+        return np.column_stack([fewest > 0, (stops == 0).sum(axis=1), np.log1p(fewest), density])
+
+
+class CodingPotential(ExonFeature):
+    """The best frame's hexamer log-odds against introns, and how its codons go with skipping."""
+
+    name = "coding_potential"
+    columns = ("coding_score", "coding_per_codon", "frame_margin", "codon_score")
+    cross_fit = True
+
+    def fit(self, examples: Examples) -> None:
+        from sklearn.linear_model import Ridge
+
+        batch, well_included = examples.batch, included(examples)
+        words, offsets = exon_words(batch, 6), batch.sequences().offsets
+        stops, exon = stop_codons(batch), exon_of_base(batch)
+        frame = (np.arange(len(words)) - offsets[exon]) % 3
+        flanks = np.hstack([kmers(upstream(batch)[:, :50], 6), kmers(downstream(batch)[:, 10:], 6)])
+        background = _next_codon(flanks.ravel(), 1.0)
+        # Labels give no frames: start from exons with one open frame, then let the table choose.
+        scores, known = np.zeros_like(stops), (stops == 0).sum(axis=1) == 1
+        for _ in range(3):
+            best = np.where(stops == 0, scores, np.iinfo(np.int64).min).argmax(axis=1)
+            in_frame = (frame == best[exon]) & (known & well_included)[exon]
+            self.hexamers_ = _whole(_next_codon(words[in_frame], 0.01) - background)
+            scores, known = frame_sums(self.hexamers_, words, offsets), stops.min(axis=1) == 0
+
+        in_frame = frame == scores.argmax(axis=1)[exon]
+        cell = (exon * 65 + exon_words(batch, 3))[in_frame]
+        codons = np.bincount(cell, minlength=65 * len(batch)).reshape(-1, 65)[:, :64]
+        usage = codons / _codons(batch)[:, None]
+        self.codons_ = _whole(Ridge(3).fit(usage, skipping(examples)).coef_)
+
+    def transform(self, batch: Batch) -> np.ndarray:
+        offsets = batch.sequences().offsets
+        scores = frame_sums(self.hexamers_, exon_words(batch, 6), offsets) / _UNIT
+        usage = frame_sums(self.codons_, exon_words(batch, 3), offsets) / _UNIT
+        _, second, best = np.sort(scores, axis=1).T
+        return np.column_stack(
+            [
+                np.arcsinh(best / 3),
+                best / (batch.length / 3 + 10),
+                (best - second) / np.sqrt(batch.length),
+                usage[np.arange(len(batch)), scores.argmax(axis=1)] / _codons(batch),
+            ]
+        )
+
+
+def _codons(batch: Batch) -> np.ndarray:
+    """With five more, which draws the figures of tiny exons towards zero."""
+    return batch.length / 3 + 5
+
+
+def _next_codon(hexamers: np.ndarray, pseudocount: float) -> np.ndarray:
+    """The log-probability of each hexamer's second codon, given its first."""
+    counts = np.bincount(hexamers, minlength=4097)[:4096].reshape(64, 64) + pseudocount
+    smoothed = counts + _SMOOTHING * counts.sum(axis=0) / counts.sum()
+    return np.log(smoothed / smoothed.sum(axis=1, keepdims=True)).ravel()
+
+
+def _whole(table: np.ndarray) -> np.ndarray:
+    """With a last entry of zero, for words that hold an N."""
+    return np.rint(np.append(table, 0) * _UNIT).astype(np.int64)
