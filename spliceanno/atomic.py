@@ -2,9 +2,11 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from spliceanno.errors import UsageError
 
@@ -16,8 +18,15 @@ def refuse_to_overwrite(target: Path, inputs: Iterable[object]) -> None:
             raise UsageError(f"the output would replace the input {source}. Choose another place.")
 
 
+def standard_output() -> BinaryIO:
+    """Buffered whatever PYTHONUNBUFFERED says: a raw write may stop short without an error."""
+    return open(sys.stdout.fileno(), "wb", closefd=False)
+
+
 def check_writable(target: Path) -> None:
     """Say now, not after hours of work, that a file cannot be written."""
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        return
     folder = next(parent for parent in target.absolute().parents if parent.exists())
     if target.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise UsageError(f"cannot write the file {target}. Choose another place.")

@@ -55,8 +55,11 @@ class BranchpointNet(Predictor):
         torch.set_num_threads(self.threads)
         codes, targets = labels.head_labels(examples, self.offsets)
         heads = 1 if examples.extra is None else 2
+        rows = labels.rows_with_u12(examples.batch, copies=4)
         panel = [
-            teachers.teacher(number, codes, targets, self.teacher_epochs, self.checkpoints)
+            teachers.teacher(
+                number, codes[rows], targets[rows], self.teacher_epochs, self.checkpoints
+            )
             for number in range(self.teachers)
         ]
 
@@ -64,7 +67,9 @@ class BranchpointNet(Predictor):
             return np.mean([descent.probabilities(t, sequences)[:, :heads] for t in panel], axis=0)
 
         steps = max(int(self.student_epochs * len(codes) / descent.BATCH), 1)
-        network = student.student(codes, opinion, steps)
+        network = student.student(
+            codes[labels.rows_with_u12(examples.batch, copies=20)], opinion, steps
+        )
         samples = _blocks(np.random.default_rng(0).permutation(codes)[: 200 * BLOCK])
         graph = export.quantised(export.float_graph(network, BLOCK), list(map(_one_hot, samples)))
         self.graph_ = np.frombuffer(graph, np.uint8)

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from spliceanno import Batch, Examples
-from spliceanno_cassette import coding, composition, words
+from spliceanno_cassette import coding, composition, paper_features, words
 from spliceanno_cassette.base import MODELS, CassettePredictor, logistic
 
 FEATURES = [
@@ -19,6 +19,7 @@ FEATURES = [
     words.SpliceSiteStrength,
     words.WordScores,
 ]
+BORROWED = [paper_features.SpliceSitePWM, paper_features.HeterogeneityIndex]
 HIDDEN = 32
 INTERMEDIATE_WEIGHT = 0.6
 _STEPS = 2500
@@ -33,11 +34,13 @@ class CassetteNet(CassettePredictor):
     default = True
 
     def __init__(
-        self, intron_lengths: bool = True, networks: int = 10, penalty: float = 0.5
+        self, intron_lengths: bool = True, networks: int = 10, penalty: float = 1.0
     ) -> None:
         self.networks, self.penalty = networks, penalty
         self.feature_names = [
-            f.name for f in FEATURES if intron_lengths or f is not composition.IntronLengths
+            f.name
+            for f in [*FEATURES, *BORROWED]
+            if intron_lengths or f is not composition.IntronLengths
         ]
 
     def fit(self, examples: Examples) -> None:

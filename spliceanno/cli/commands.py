@@ -3,7 +3,6 @@
 import json
 import logging
 import shutil
-import sys
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +12,7 @@ import click
 from click import argument, option
 
 import spliceanno as api
+from spliceanno.atomic import standard_output
 from spliceanno.cli import options as shared
 from spliceanno.cli.options import flag, many
 from spliceanno.errors import UsageError, some_of
@@ -83,8 +83,8 @@ def annotate(
                 raise UsageError(
                     f"the run wrote no {name}, but {some_of(result.summary['files'], 9)}."
                 )
-            with Path(folder, name).open("rb") as track:
-                shutil.copyfileobj(track, sys.stdout.buffer)
+            with Path(folder, name).open("rb") as track, standard_output() as out:
+                shutil.copyfileobj(track, out)
 
 
 @spliceanno.command()
@@ -96,9 +96,10 @@ def predict(**given: Any) -> None:
     """Score intron sequences, each 5' to 3' and ending at its 3' splice site; print a table."""
     from spliceanno.outputs.text import header, tsv_rows
 
-    for number, batch in enumerate(api.predict_batches(**given)):
-        sys.stdout.buffer.write(b"" if number else header("tsv", batch.columns, {}))
-        sys.stdout.buffer.write(tsv_rows(batch.to_arrow()))
+    with standard_output() as out:
+        for number, batch in enumerate(api.predict_batches(**given)):
+            out.write(b"" if number else header("tsv", batch.columns, {}))
+            out.write(tsv_rows(batch.to_arrow()))
 
 
 @spliceanno.command()
@@ -115,8 +116,9 @@ def extract(**given: Any) -> None:
     from spliceanno.outputs.text import bed6_rows, fasta_records
 
     rows = fasta_records if given["genome"] else bed6_rows
-    for batch in api.extract_batches(**given):
-        sys.stdout.buffer.write(rows(batch.to_arrow()))
+    with standard_output() as out:
+        for batch in api.extract_batches(**given):
+            out.write(rows(batch.to_arrow()))
 
 
 @spliceanno.command()

@@ -141,11 +141,13 @@ def annotate(
         if multiqc:
             (staging / "spliceanno_mqc.json").write_text(multiqc_section(name, summary))
         if report:
-            from spliceanno.engine.report_data import write_report
+            from spliceanno.outputs.report import write_report
 
-            write_report(
-                staging / "report.html", name, summary, lineup, reference, writer, len(cuts)
-            )
+            shown = {
+                layout: (predictor, writer.tables(layout.name, len(cuts)))
+                for layout, predictor in lineup.predictors.items()
+            }
+            write_report(staging / "report.html", name, summary, shown, reference)
         summary["files"] = writer.finished_files()
         (staging / folder.SUMMARY).write_text(json.dumps(summary, indent=2) + "\n")
         tracks = {

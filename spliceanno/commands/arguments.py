@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from spliceanno.errors import UsageError
 from spliceanno.inputs.annotation.selection import Selection
 
-T = TypeVar("T")
 Names = str | Iterable[str]
 
 
-def listed(value: T | Iterable[T] | None) -> list[T]:
+def listed(value: Any) -> list[Any]:
     """One value, or several, as a list."""
     if value is None:
         return []
     single = isinstance(value, str | Path | type) or not isinstance(value, Iterable)
-    return [value] if single else list(value)  # type: ignore[arg-type, list-item]
+    return [value] if single else list(value)
 
 
 def words(value: Names | None) -> list[str]:

@@ -18,7 +18,7 @@ from spliceanno.commands.arguments import check_range, listed
 from spliceanno.contract.predictor import Predictor
 from spliceanno.contract.registry import Options, PluginSpec, PredictorSpec, Registry
 from spliceanno.engine.executors import one_thread_each, thread_count
-from spliceanno.engine.lineup import position_predictor, usable_threads
+from spliceanno.engine.lineup import intron_predictor, usable_threads
 from spliceanno.engine.scoring import best_sites, count_reasons, letters, score_in_batches
 from spliceanno.engine.summary import reasons
 from spliceanno.errors import InputError
@@ -44,7 +44,7 @@ def predict(
 ) -> Track:
     """Score introns, each written 5' to 3' and ending at its 3' splice site.
 
-    `sequences` is a FASTA file, one sequence, a list (ids count from 0) or a dict of id to sequence.
+    `sequences` is a FASTA file, one sequence, a list (ids count from 0) or a dict by id.
     """
     batches = predict_batches(
         sequences, predictor, min_score=min_score, plugins=plugins, options=options, threads=threads
@@ -67,7 +67,7 @@ def predict_batches(
     if not (plugins or options) and predictor in (None, *registry.names(Predictor)):
         model = _installed(predictor)
     else:
-        model = position_predictor(registry, predictor)
+        model = intron_predictor(registry, predictor)
     blocks = _blocks(sequences)
     ahead = list(islice(blocks, 2))
     threads = usable_threads(model, thread_count(threads)) if len(ahead) > 1 else 1
@@ -84,7 +84,7 @@ def predict_batches(
 @cache
 def _installed(name: str | None) -> Predictor:
     """Kept, so that scoring one sequence at a time does not load the model each time."""
-    return position_predictor(Registry(), name)
+    return intron_predictor(Registry(), name)
 
 
 def _blocks(sequences: Sequences) -> Iterator[tuple[pa.Array, pa.Array]]:

@@ -87,6 +87,10 @@ class Batch:
         columns = {name: column[rows] for name, column in self._columns.items()}
         return Batch(self.element, self._source, self._spans.take(rows), columns, self._origin)
 
+    def moved(self, source: Source, spans: Spans) -> Batch:
+        """The same elements and columns, with their bases read from elsewhere."""
+        return Batch(self.element, source, spans, self._columns, self._origin)
+
     def window(
         self, site: Literal["acceptor", "donor"], start: int, stop: int, *, clip: bool = False
     ) -> np.ndarray:

@@ -63,7 +63,7 @@ class Registry:
         if added_features and not predictor.feature_names:
             raise UsageError(f"predictor {name!r} is not built on features, so none can join it.")
         names = dict.fromkeys([*predictor.feature_names, *added_features])
-        predictor.features = [self._make(self._find(Feature, feature)) for feature in names]
+        predictor.features = [self.unfitted(feature) for feature in names]
         for feature in predictor.features:
             if feature.element != predictor.element:
                 raise UsageError(
@@ -73,6 +73,9 @@ class Registry:
         parts = [predictor, *predictor.features]
         predictor.about = {"packages": {part.name: self.package_of(part).name for part in parts}}
         return predictor
+
+    def unfitted(self, name: str) -> Feature:
+        return self._make(self._find(Feature, name))
 
     def predictor(self, spec: PredictorSpec) -> Predictor:
         """A predictor that is ready to score: a registered name, a model file, or itself."""
@@ -167,6 +170,8 @@ def _check_attributes(plugin: Plugin) -> None:
         named = not isinstance(columns, str) and all(map(SAFE_NAME.fullmatch, columns))
         if not (named and 0 < len(set(columns)) == len(columns)):
             raise plugin.broke("`columns` must list distinct names of letters, digits, _ and -")
-    if isinstance(plugin, Predictor) and (offsets := plugin.offsets) is not None:
-        if plugin.element != "intron" or not offsets or offsets.step != 1 or offsets.stop > 0:
-            raise plugin.broke("`offsets` must be a range of intronic positions, as range(-70, 0)")
+    offsets = plugin.offsets if isinstance(plugin, Predictor) else None
+    if offsets is not None and not (
+        plugin.element == "intron" and offsets and offsets.step == 1 and offsets.stop <= 0
+    ):
+        raise plugin.broke("`offsets` must be a range of intronic positions, as range(-70, 0)")

@@ -24,7 +24,7 @@ def usable(examples: Examples) -> Examples:
     """Without introns that have no site among the predictor's positions."""
     if examples.offsets is None:
         return examples
-    has_site = examples.labels.any(axis=1)
+    has_site = examples.labels.sum(axis=1) > 0
     if not has_site.all():
         span = f"{examples.offsets.start} to {examples.offsets.stop - 1}"
         log.info("%d rows have no site from %s, and are left out", (~has_site).sum(), span)

@@ -16,7 +16,8 @@ from spliceanno.outputs.track import Layout
 INTRONS = Layout("introns", "intron", "intron")
 EXONS = Layout("exons", "exon", "exon")
 _OWN_COLUMNS = """chrom start end strand genes gene_ids transcripts acceptor donor_dinucleotide
-    acceptor_dinucleotide score call coding skipped_in_annotation name color probability parent id"""
+    acceptor_dinucleotide score call coding skipped_in_annotation
+    name color probability parent id"""
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,20 @@ class Lineup:
         ]
 
 
-def position_predictor(registry: Registry, spec: PredictorSpec | None) -> Predictor:
+def intron_predictor(registry: Registry, spec: PredictorSpec | None) -> Predictor:
     """The predictor given, or else the default one of branchpoints."""
     if spec is None:
         spec = next(iter(registry.default_predictors("intron")))
     predictor = registry.predictor(spec)
     if predictor.element != "intron":
         raise UsageError(f"predictor {predictor.name!r} scores exons: use `spliceanno annotate`.")
+    return predictor
+
+
+def branchpoint_predictor(registry: Registry, spec: PredictorSpec | None) -> Predictor:
+    predictor = intron_predictor(registry, spec)
+    if predictor.offsets is None:
+        raise UsageError(f"predictor {predictor.name!r} scores whole introns, not branchpoints.")
     return predictor
 
 

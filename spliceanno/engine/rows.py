@@ -64,7 +64,7 @@ class RowMaker:
                 scores[layout].append(score(predictor, part))
             for feature in features:
                 values[feature.name].append(part.values(feature))
-        columns = {}
+        columns: dict[str, np.ndarray] = {}
         for feature in features:
             block = np.concatenate(values[feature.name])
             block = significant(block, 6) if block.dtype.kind == "f" else block.astype(np.int64)

@@ -88,7 +88,7 @@ def _same_lineup(job: Job) -> Lineup:
         lineup = Lineup(job.choice)
     except (SpliceannoError, OSError) as error:
         raise PluginError(f"on a worker: {error} {advice}") from error
-    for theirs, ours in zip_longest(lineup.models(), job.models, fillvalue={}):
+    for theirs, ours in zip_longest(lineup.models(), job.models):
         if theirs != ours:
             raise PluginError(f"a worker has another model version: {theirs}, not {ours}. {advice}")
     return lineup

@@ -1,6 +1,7 @@
 """An indexed genome as a source of bases."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,9 @@ from spliceanno.arrays import offsets_of, on_one_axis
 from spliceanno.contract.bases import encode
 from spliceanno.contract.batch import Spans
 from spliceanno.errors import InputError
-from spliceanno.inputs.fasta_index import Entry, read_index
+from spliceanno.inputs.fasta_index import Entry
 from spliceanno.inputs.files import PathLike
-from spliceanno.inputs.genome_cache import PIECE, indexed, pieces
+from spliceanno.inputs.genome_cache import PIECE, PIECE_MARK, indexed, pieces, whole_contigs
 
 _MARGIN = 128
 """Read this much more on either side, so that most later windows are already in memory."""
@@ -26,9 +27,10 @@ class Genome:
 
     def __init__(self, fasta: Path, entries: list[Entry] | None = None) -> None:
         pysam.set_verbosity(0)
-        entries = entries or [entry for entry in read_index(fasta) if " " not in entry.name]
+        entries = entries or whole_contigs(fasta)
         self.fasta = fasta
         self.names = [entry.name for entry in entries]
+        self._numbers: dict[str | None, int] = {name: i for i, name in enumerate(self.names)}
         self.lengths = np.array([entry.length for entry in entries], np.int64)
         self._pieces = {
             number: [start for start, _ in pieces(entry)]
@@ -41,6 +43,10 @@ class Genome:
     @classmethod
     def open(cls, path: PathLike) -> "Genome":
         return cls(*indexed(path))
+
+    def numbers(self, names: Iterable[str | None]) -> np.ndarray:
+        """Each contig's number, or -1."""
+        return np.array([self._numbers.get(name, -1) for name in names], np.int64)
 
     def hold_around(self, introns: Spans, *exons: Spans) -> None:
         """Read, once for all later windows, around the introns' ends and all of the exons."""
@@ -78,7 +84,7 @@ class Genome:
         name = self.names[contig]
         if starts := self._pieces.get(contig):
             origin = starts[bisect_right(starts, start) - 1]
-            name, start, end = f"{name} {origin}", start - origin, end - origin
+            name, start, end = f"{name}{PIECE_MARK}{origin}", start - origin, end - origin
         try:
             return self._file.fetch(name, start, end)
         except (OSError, ValueError) as error:

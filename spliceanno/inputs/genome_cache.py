@@ -20,6 +20,7 @@ from spliceanno.inputs.files import BLOCK_SIZE, PathLike, open_bytes
 
 PIECE = 1 << 30
 """pysam counts bases in 32 bits, so longer contigs are indexed again as overlapping pieces."""
+PIECE_MARK = "\x01"
 
 log = logging.getLogger("spliceanno")
 
@@ -39,7 +40,11 @@ def indexed(path: PathLike) -> tuple[Path, list[Entry]]:
     if entries and all(entry.length < 2 * PIECE for entry in entries):
         return given, entries
     fasta = _cached(given.resolve(), lambda draft: _derive(path, draft, entries))
-    return fasta, [entry for entry in read_index(fasta) if " " not in entry.name]
+    return fasta, whole_contigs(fasta)
+
+
+def whole_contigs(fasta: Path) -> list[Entry]:
+    return [entry for entry in read_index(fasta) if PIECE_MARK not in entry.name]
 
 
 def pieces(entry: Entry) -> Iterator[tuple[int, Entry]]:
@@ -49,7 +54,10 @@ def pieces(entry: Entry) -> Iterator[tuple[int, Entry]]:
     for start in range(0, entry.length, step):
         length = min(entry.length - start, 2 * PIECE - 1)
         widths = (entry.line_bases, entry.line_bytes) if wrapped else (length, length + 1)
-        yield start, Entry(f"{entry.name} {start}", length, entry.byte_of(start), *widths)
+        yield (
+            start,
+            Entry(f"{entry.name}{PIECE_MARK}{start}", length, entry.byte_of(start), *widths),
+        )
 
 
 def _refuse_other_files(path: PathLike) -> None:

@@ -8,7 +8,7 @@ from spliceanno.arrays import on_one_axis, ranges
 from spliceanno.contract.examples import Examples
 from spliceanno.contract.predictor import Predictor
 from spliceanno.errors import InputError, bad_line
-from spliceanno.inputs.annotation.elements import Elements, Splicing
+from spliceanno.inputs.annotation.elements import Splicing
 from spliceanno.inputs.files import PathLike
 from spliceanno.inputs.label_tables import class_labels
 from spliceanno.inputs.reference import Reference, genome_batch, placed
@@ -33,9 +33,9 @@ def bed_examples(path: PathLike, predictor: Predictor, reference: Reference) -> 
         elements = splicing.exons if predictor.element == "exon" else splicing.introns
     else:
         elements = splicing.acceptors
-        for row in np.flatnonzero(end - start != 1):
+        for wide in np.flatnonzero(end - start != 1):
             problem = "a site must be one base: in BED, end is start + 1."
-            raise bad_line(path, bed.lines[row], problem)
+            raise bad_line(path, bed.lines[wide], problem)
     elements = placed(elements, reference.genome)
 
     minus, low, high = elements["minus"], elements["start"], elements["end"]
@@ -57,9 +57,7 @@ def bed_examples(path: PathLike, predictor: Predictor, reference: Reference) -> 
     _check_matches(bed, np.unique(label), contig >= 0, offsets is not None)
 
     rows, row = np.unique(element, return_inverse=True)
-    batch = genome_batch(
-        predictor.element, Elements(elements.table.take(rows), elements.skipped), reference.genome
-    )
+    batch = genome_batch(predictor.element, elements.take(rows), reference.genome)
     if offsets is None:
         return Examples(batch, _classes(bed, predictor, row, label))
     offset = np.where(minus[element], low[element] - 1 - start[label], start[label] - high[element])

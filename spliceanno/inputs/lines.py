@@ -19,7 +19,7 @@ LARGEST_POSITION = (1 << POSITION_BITS - 1) - 1
 class BadLine(Exception):
     """A fault in one line of a block; the reader adds the file's name and the lines before."""
 
-    def __init__(self, index: int, problem: str) -> None:
+    def __init__(self, index: int | np.integer, problem: str) -> None:
         self.index, self.problem = int(index), problem
 
 
@@ -41,7 +41,7 @@ class Lines:
     def __len__(self) -> int:
         return len(self.end)
 
-    def text(self, row: int) -> bytes:
+    def text(self, row: int | np.integer) -> bytes:
         return self.block[self.start[row] : self.end[row]]
 
     def bounds(self, rows: np.ndarray, column: int) -> tuple[np.ndarray, np.ndarray]:

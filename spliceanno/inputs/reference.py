@@ -46,7 +46,7 @@ class Reference:
 
     def contig_numbers(self, names: Iterable[str]) -> np.ndarray:
         """Another file's contig names as numbers in the genome, or -1."""
-        return _numbers(self.genome, map(self.names.match, names))
+        return self.genome.numbers(map(self.names.match, names))
 
 
 def open_reference(
@@ -66,7 +66,7 @@ def open_reference(
     transcripts = annotation.transcripts
     codes, used = encode(transcripts["chrom"])
     matches = {name: names.match(name) for name in used.to_pylist()}
-    sequence = _numbers(genome, matches.values())[codes]
+    sequence = genome.numbers(matches.values())[codes]
     transcripts = transcripts.append_column("sequence", pa.array(sequence))
 
     found = {name: match for name, match in sorted(matches.items()) if match is not None}
@@ -130,21 +130,16 @@ def genome_batch(element: str, elements: Elements, genome: Genome) -> Batch:
     return Batch(element, genome, spans, columns, "the annotation")
 
 
-def _numbers(genome: Genome, names: Iterable[str | None]) -> np.ndarray:
-    number: dict[str | None, int] = {name: index for index, name in enumerate(genome.names)}
-    return np.array([number.get(name, -1) for name in names], np.int64)
-
-
 def _check_build(
     genome: Genome, transcripts: pa.Table, fasta: PathLike, annotation: PathLike, enforce: bool
 ) -> float | None:
     """The share of canonical splice sites in a sample of introns; an error if it is too low."""
     sequence, end, strand = (to_numpy(transcripts[c]) for c in ("sequence", "end", "strand"))
     # One base is allowed, for a junction's stand-in exon at the very end of a contig.
-    for row in np.flatnonzero(enforce & (sequence >= 0) & (end > genome.lengths[sequence] + 1)):
+    for past in np.flatnonzero(enforce & (sequence >= 0) & (end > genome.lengths[sequence] + 1)):
         raise InputError(
-            f"{annotation} has a transcript that ends at {genome.names[sequence[row]]}:"
-            f"{end[row]:,}, but in {fasta} that contig has {genome.lengths[sequence[row]]:,} "
+            f"{annotation} has a transcript that ends at {genome.names[sequence[past]]}:"
+            f"{end[past]:,}, but in {fasta} that contig has {genome.lengths[sequence[past]]:,} "
             f"bases: another build, or a truncated file. {_ADVICE}"
         )
     starts, ends = whole(transcripts["exon_starts"]), whole(transcripts["exon_ends"])

@@ -54,7 +54,8 @@ def bed_scores(table: pa.Table) -> pa.Array | str:
 def colours(layout: Layout, table: pa.Table, pattern: str = "{},{},{}") -> pa.Array:
     """Sites deepen in red with their score; exons run from blue to orange, or are grey."""
     if "score" not in table.column_names:
-        palette, index = [GREY], np.zeros(len(table), int)
+        palette: list[tuple[int, ...]] = [GREY]
+        index = np.zeros(len(table), int)
     else:
         middles = (np.arange(_SHADES) + 0.5) / _SHADES
         palette = [*(shade(layout.kind, score) for score in middles), GREY]
@@ -65,7 +66,7 @@ def colours(layout: Layout, table: pa.Table, pattern: str = "{},{},{}") -> pa.Ar
 
 
 def shade(kind: str, score: float) -> tuple[int, ...]:
-    colour, depth = RED, 0.3 + 0.7 * score
+    colour, depth = RED, 0.45 + 0.55 * score
     if kind == "exon":
-        colour, depth = ORANGE if score >= 0.5 else BLUE, 0.3 + 1.4 * abs(score - 0.5)
+        colour, depth = ORANGE if score >= 0.5 else BLUE, 0.55 + 0.9 * abs(score - 0.5)
     return tuple(np.rint(_PALE + depth * (colour - _PALE)).astype(int).tolist())

@@ -31,7 +31,7 @@ class _Graph:
 
     def convolve(self, x: str, layer: Convolution) -> str:
         norm, reach = layer.norm, layer.dilation * (layer.width // 2)
-        assert norm.running_var is not None
+        assert norm.running_var is not None and norm.running_mean is not None
         gain = norm.weight / (norm.running_var + norm.eps).sqrt()
         kernel, bias = (
             layer.kernel() * gain[:, None, None, None],
@@ -61,6 +61,7 @@ def float_graph(network: Network, block: int) -> onnx.ModelProto:
     x = node("Transpose", node("Relu", node.convolve(x, network.last)), perm=[0, 2, 3, 1])
     # The last step stays in floats: 8 bits would leave only 256 different scores.
     x = node("MatMul", x, network.heads.weight[:, :, 0, 0].T, name="heads")
+    assert network.heads.bias is not None
     node("Add", x, network.prior[0].T + network.heads.bias, name="logits")
     floats = onnx.TensorProto.FLOAT
     graph = helper.make_graph(

@@ -4,9 +4,6 @@ import numpy as np
 
 from spliceanno import Batch, Examples, InputError
 
-U12_COPIES = 4
-"""U12 introns are 0.3% of the data, and use another motif."""
-
 
 def windows(batch: Batch, offsets: range) -> np.ndarray:
     return batch.window("acceptor", offsets.start, offsets.stop, clip=True)
@@ -38,9 +35,12 @@ def head_labels(examples: Examples, offsets: range) -> tuple[np.ndarray, np.ndar
             for site, names in zip(sites, studies.split(","), strict=False):
                 for study in names.split("+"):
                     mark(f"study {study.strip()}", row, site)
-    copies = np.ones(len(batch), int)
+    return codes, np.stack([*heads.values()], axis=1)
+
+
+def rows_with_u12(batch: Batch, copies: int) -> np.ndarray:
+    """Row numbers, with those of U12 introns repeated: they are 0.3%, and use another motif."""
+    is_u12 = np.zeros(len(batch), bool)
     if "intron_type" in batch:
-        copies[np.isin(batch.column("intron_type"), ["U12", "u12"])] = U12_COPIES
-    return np.repeat(codes, copies, axis=0), np.repeat(
-        np.stack([*heads.values()], 1), copies, axis=0
-    )
+        is_u12 = np.isin(batch.column("intron_type"), ["U12", "u12"])
+    return np.repeat(np.arange(len(batch)), np.where(is_u12, copies, 1))

@@ -11,7 +11,7 @@ from spliceanno_branchpoint.training.layers import MIX, Network
 from spliceanno_branchpoint.training.sequences import invented
 
 CHANNELS = 64
-PLAN = (1, 2, MIX, 4, 8, MIX, 1)
+PLAN = (1, 2, MIX, 4, MIX, 1)
 PASSES = 4
 """Asking the teachers costs more than a step of the student, so each answer is used again."""
 WEIGHT_DECAY = 0.03

@@ -1,7 +1,7 @@
 """The distinct introns, 3' splice sites and internal exons of a set of transcripts."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -31,13 +31,16 @@ class Elements:
     """A table in track order, and how many elements were left out of it, by reason."""
 
     table: pa.Table
-    skipped: Counter[str]
+    skipped: Counter[str] = field(default_factory=Counter)
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __getitem__(self, column: str) -> np.ndarray:
         return to_numpy(self.table[column])
+
+    def take(self, rows: np.ndarray) -> "Elements":
+        return Elements(self.table.take(rows), self.skipped)
 
     def without(self, reasons: dict[str, np.ndarray]) -> "Elements":
         """Each element that goes is counted once, under its first reason."""
@@ -177,4 +180,4 @@ class Splicing:
             table[plural] = pa.ListArray.from_arrays(offsets, names.take(name))
         wanted = np.bincount(group, weights=chosen, minlength=len(first)) > 0
         everything = pa.table(table | columns)
-        return Elements(everything if wanted.all() else everything.filter(wanted), Counter())
+        return Elements(everything if wanted.all() else everything.filter(wanted))

@@ -64,10 +64,9 @@ def read_annotation(
         )
     if not owner_count:
         raise InputError(f"{path} has no exon or CDS rows. Pass a GTF or GFF3 of gene models.")
-    tables = [pa.concat_tables(parts) for parts in (owners, pieces, records)]
-    del owners, pieces, records
     counts: Counter[str] = Counter()
-    return Annotation(_assemble(*tables, filters, counts, path), +counts, orphans)
+    owners, pieces, records = map(pa.concat_tables, (owners, pieces, records))
+    return Annotation(_assemble(owners, pieces, records, filters, counts, path), +counts, orphans)
 
 
 def _parse(

@@ -90,9 +90,7 @@ def _feature_rows(lines: Lines) -> tuple[np.ndarray, bool, int | None]:
     whole = (lines.tabs >= 8) & (lines.end - lines.start > lines.tabs)
     for row in np.flatnonzero(said & ~whole):
         text = lines.text(row).strip()
-        no_attributes = (
-            lines.tabs[row] == 7 and _kind_of(lines.field(row[None], 2)[0].as_py()) > GENE
-        )
+        no_attributes = lines.tabs[row] == 7 and _kind_of(lines.text(row).split(b"\t")[2]) > GENE
         if text and not no_attributes and not re.match(rb"#|(track|browser)\b", text):
             return np.empty(0), False, int(row)
     return np.flatnonzero(said & whole), bool(len(headers)), None

@@ -1,0 +1,132 @@
+"""Outputs appear whole or not at all."""
+
+import contextlib
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import ANNOTATION, GENOME, STALLING_PLUGIN, files_of, many_tasks, wait_for, write
+
+
+@pytest.fixture
+def earlier(cli):
+    assert cli("annotate", GENOME, ANNOTATION, "-o", "out", "--gene", "EPOR").code == 0
+    before = files_of("out")
+    yield
+    assert files_of("out") == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words", "code"),
+    [
+        (["nothing.fa", ANNOTATION], "cannot read nothing.fa", 1),
+        ([GENOME, "nothing.gtf"], "cannot read nothing.gtf", 1),
+        ([ANNOTATION, GENOME], "genome comes first", 1),
+        ([GENOME, GENOME], "genome comes first", 1),
+        ([GENOME, ANNOTATION, "-p", "branchpoint-lrm"], "'branchpoint-lrem'?", 2),
+        ([GENOME, ANNOTATION, "-p", "gone.model"], "no model file", 2),
+        ([GENOME, ANNOTATION, "-f", "flank_cg"], "'flank_gc'?", 2),
+        ([GENOME, ANNOTATION, "--format", "bigbad"], "'bigbed'?", 2),
+        ([GENOME, ANNOTATION, "--min-score", "50"], "from 0 to 1", 2),
+        ([GENOME, "out/introns.bed"], "replace the input", 2),
+    ],
+)
+def test_a_failed_run_says_why_and_leaves_earlier_results(cli, earlier, arguments, words, code):
+    cli("annotate", *arguments, "-o", "out").fails_with(words, code=code)
+    assert len(os.listdir("out")) == len(files_of("out"))
+
+
+def test_a_new_run_removes_the_last_runs_tracks_and_nothing_else(cli):
+    cli("annotate", GENOME, ANNOTATION, "-o", "out")
+    write("out/mine.bed", "keep")
+    cli("annotate", GENOME, ANNOTATION, "-o", "out", "-p", "branchpoint-lrem", "--format", "tsv")
+    assert sorted(os.listdir("out")) == [
+        "branchpoints.tsv",
+        "introns.tsv",
+        "mine.bed",
+        "summary.json",
+    ]
+
+
+def test_another_programs_summary_is_not_replaced(cli):
+    write("summary.json", "{}")
+    cli("annotate", GENOME, ANNOTATION, "-o", ".").fails_with("not spliceanno's", code=2)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return bool(state.strip()) and b"Z" not in state
+
+
+@pytest.mark.parametrize(
+    ("whom", "number", "code"),
+    [
+        ("group", signal.SIGINT, 130),
+        ("main", signal.SIGTERM, 143),
+        ("main", signal.SIGKILL, -9),
+        ("worker", signal.SIGKILL, 1),
+    ],
+)
+def test_a_stopped_run_leaves_no_process_and_no_track(cli, earlier, whom, number, code):
+    command = ["spliceanno", "annotate", *many_tasks(), "-o", "out", "--threads", "2"]
+    command += ["--plugin", write("stall.py", STALLING_PLUGIN), "-f", "stall"]
+    run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    try:
+        wait_for(lambda: len(list(Path().glob("*.pid"))) == 2)
+        workers = [int(path.stem) for path in Path().glob("*.pid")]
+        os.kill({"group": -run.pid, "main": run.pid, "worker": workers[0]}[whom], number)
+        log = run.communicate(timeout=60)[1]
+        wait_for(lambda: not any(map(is_running, workers)))
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+    assert run.returncode == code
+    assert "Traceback" not in log
+    assert ("worker process died" in log) == (whom == "worker")
+    if code == -9:  # only the next run can clear up after that
+        cli("annotate", GENOME, ANNOTATION, "-o", "out", "--gene", "EPOR")
+    assert not list(Path("out").glob(".*"))
+
+
+@pytest.mark.parametrize("formats", ["gff3", "bigbed"])
+def test_a_full_disk_is_one_line(earlier, formats):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
+
+    command = ["spliceanno", "annotate", GENOME, ANNOTATION, "-o", "out", "--format", formats]
+    done = subprocess.run(
+        [*command, "--min-score", "0"], preexec_fn=limit, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("spliceanno: error: ")
+    assert "Traceback" not in done.stderr
+
+
+def test_a_closed_pipe_is_quiet():
+    command = f"spliceanno extract '{ANNOTATION}' --genome '{GENOME}' | head -c 1"
+    done = subprocess.run(command, shell=True, capture_output=True)
+    assert (done.stdout, done.stderr) == (b">", b"")
+
+
+def test_help_loads_no_array_library():
+    code = (
+        "import sys, spliceanno.cli.main as m; m.run(['annotate', '--help']); print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True
+    ).stdout.split()
+    assert "click" in loaded
+    assert not {"numpy", "pyarrow", "pysam"} & set(loaded)
+
+
+def test_annotating_loads_no_training_library_and_logs_no_progress_bar():
+    code = "import sys, spliceanno; spliceanno.demo(); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "onnxruntime" in done.stdout.split()
+    assert not {"torch", "sklearn", "distributed"} & set(done.stdout.split())
+    assert "annotating" not in done.stderr
