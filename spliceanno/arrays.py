@@ -91,7 +91,7 @@ def gather(values: np.ndarray, start: np.ndarray, lengths: np.ndarray) -> np.nda
 
 def joined_bytes(text: pa.Array) -> memoryview:
     """The values of a string or binary column, end to end."""
-    if not len(text):
+    if not len(text) or text.buffers()[2] is None:
         return memoryview(b"")
     _, offsets, data = text.buffers()
     edges = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)

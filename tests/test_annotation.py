@@ -219,6 +219,7 @@ def chain_of(depth):
         (">1\nACGT\n", "is FASTA"),
         ("# only a comment\n", "no exon or CDS"),
         (CLEAN + "1\tx\texon\t701", "line 4.*truncated"),
+        (CLEAN[:-4], "line 3.*truncated"),
         (CLEAN + gtf([("abc", 800)]), "line 4: column 4 holds 'abc'"),
         (CLEAN + gtf([(701, 10**30)]), "line 4: column 5"),
         (CLEAN + gtf([(800, 701)]), "line 4.*lower coordinate first"),

@@ -20,7 +20,7 @@ from spliceanno.contract.registry import Options, PluginSpec, PredictorSpec, Reg
 from spliceanno.engine.executors import one_thread_each, thread_count
 from spliceanno.engine.lineup import intron_predictor, usable_threads
 from spliceanno.engine.scoring import best_sites, count_reasons, letters, score_in_batches
-from spliceanno.engine.summary import reasons
+from spliceanno.engine.summary import log_models, reasons
 from spliceanno.errors import InputError
 from spliceanno.inputs.lines import map_in_threads
 from spliceanno.inputs.records import NOT_A_BASE, Records, read_fasta
@@ -68,6 +68,7 @@ def predict_batches(
         model = _installed(predictor)
     else:
         model = intron_predictor(registry, predictor)
+    log_models([model])
     blocks = _blocks(sequences)
     ahead = list(islice(blocks, 2))
     threads = usable_threads(model, thread_count(threads)) if len(ahead) > 1 else 1

@@ -1,6 +1,7 @@
 """Making features and predictors by name, or from a model file."""
 
 import inspect
+import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -33,7 +34,8 @@ class Registry:
             class_package([plugin]) if isinstance(plugin, type) else file_package(Path(plugin))
             for plugin in plugins
         ]
-        self.options = options or {}
+        # As a model file will hold them: a path or a date becomes text.
+        self.options: Options = json.loads(json.dumps(options or {}, default=str))
         known = self.names(Plugin)
         for name in self.options:
             if name not in known:

@@ -40,7 +40,7 @@ def run_job(
         for part, tallies in enumerate(bar):
             for layout in lineup.layouts:
                 tally = tallies[layout.name]
-                job.writer.append_part(part, layout, tally.columns, contigs)
+                job.writer.append_part(part, len(cuts), layout, tally.columns, contigs)
                 totals.setdefault(layout.name, Tally(tally.columns)).add(tally)
         list(run(operator.call, job.writer.finishing_steps(lineup.layouts, len(cuts), contigs)))
     return totals

@@ -29,14 +29,14 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
             stream = stack.enter_context(igzip.open(stream))
         try:
             yield stream
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(
                 f"{path} is truncated or damaged ({error}). Download or copy it again."
             ) from error
 
 
 def line_blocks(stream: BinaryIO, longest_line: int, size: int | None = None) -> Iterator[bytes]:
-    """Blocks of whole lines that end in LF, whatever the file's line ends.
+    """Blocks of whole lines that end in LF, whatever the file's line ends; the last may lack it.
 
     A line over `longest_line` is cut there, and ends the stream: the caller refuses it.
     """
@@ -49,11 +49,8 @@ def line_blocks(stream: BinaryIO, longest_line: int, size: int | None = None) ->
             block += stream.read()  # lines end in CR alone, so `readline` finds no end
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if not block.endswith(b"\n"):
-            yield block + b"\n"
-            return
         yield block
-        block = stream.read(size)
+        block = stream.read(size) if block.endswith(b"\n") else b""
 
 
 def read_text(path: PathLike) -> str:

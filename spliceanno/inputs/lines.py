@@ -27,8 +27,9 @@ class Lines:
     """Where each line, and each tab, lies in a block."""
 
     def __init__(self, block: bytes) -> None:
-        self.block = block
-        self.bytes = np.frombuffer(block, np.uint8)
+        self.is_unfinished = not block.endswith(b"\n")
+        self.block = block + b"\n" if self.is_unfinished else block
+        self.bytes = np.frombuffer(self.block, np.uint8)
         marks = np.flatnonzero(self.bytes <= ord("\n"))
         self._marks = marks[self.bytes[marks] >= ord("\t")]
         last_mark = np.flatnonzero(self.bytes[self._marks] == ord("\n"))
@@ -40,6 +41,10 @@ class Lines:
 
     def __len__(self) -> int:
         return len(self.end)
+
+    def refuse_longer(self, limit: int, count: int | None = None) -> None:
+        for row in np.flatnonzero((self.end - self.start)[:count] > limit):
+            raise BadLine(row, f"the line is over {limit >> 20} MiB long, the limit.")
 
     def text(self, row: int | np.integer) -> bytes:
         return self.block[self.start[row] : self.end[row]]

@@ -79,6 +79,7 @@ def open_reference(
         )
     canonical = _check_build(genome, transcripts, genome_path, annotation_path, build_check)
     loci = arrange(transcripts, selection, {name: shown_as[match] for name, match in found.items()})
+    pa.default_memory_pool().release_unused()  # before any worker inherits it
     if reconciled:
         example = "{!r} is the genome's {!r}".format(*next(iter(reconciled.items())))
         log.info(

@@ -45,15 +45,15 @@ def open_vcf(path: PathLike) -> Iterator[tuple[Header, Iterator[bytes]]]:
             head += block
             if not head.lstrip().startswith(b"#") or re.search(rb"(?m)^[^#\s]|^#CHROM", block):
                 break
-        last = re.search(rb"(?m)^#CHROM(\t[^\t\n]+){7}.*\n", head)
+        last = re.search(rb"(?m)^#CHROM(\t[^\t\n]+){7}.*", head)
         if not last:
             raise InputError(f"{path} is not VCF or BCF: it has no tab-separated #CHROM line.")
-        lines = head[: last.end()].split(b"\n")[:-1]
+        lines = head[: last.end()].split(b"\n")
         for number, line in enumerate(lines, 1):
             if line.strip() and not line.startswith(b"#"):
                 raise bad_line(path, number, f"{shown(line)} comes before the #CHROM line.")
         header = Header([line for line in lines if line.strip()], len(lines))
-        yield header, filter(None, chain([head[last.end() :]], blocks))
+        yield header, filter(None, chain([head[last.end() + 1 :]], blocks))
 
 
 class VariantBlock:
@@ -61,8 +61,7 @@ class VariantBlock:
 
     def __init__(self, block: bytes, header: Header) -> None:
         self.lines = lines = Lines(block)
-        for row in np.flatnonzero(lines.end - lines.start > LONGEST_RECORD):
-            raise BadLine(row, "the record is over 256 MiB long, the limit.")
+        lines.refuse_longer(LONGEST_RECORD)
         self.blank = lines.end - lines.start == lines.tabs
         self.rows = np.flatnonzero(~self.blank)
         for row in self.rows[lines.tabs[self.rows] != header.tabs]:

@@ -52,7 +52,7 @@ class Writer:
         return (self.read_table(name, part, mapped) for part in range(parts))
 
     def append_part(
-        self, part: int, layout: Layout, columns: list[str], contigs: Mapping[str, int]
+        self, part: int, parts: int, layout: Layout, columns: list[str], contigs: Mapping[str, int]
     ) -> None:
         for file_format, name in self.text_files(layout).items():
             with (
@@ -62,6 +62,8 @@ class Writer:
                 if not part:
                     whole.write(self._packed(text.header(file_format, columns, contigs)))
                 shutil.copyfileobj(rows, whole, 1 << 20)
+                if self.bgzip and part == parts - 1:
+                    whole.write(bgzf.END_OF_FILE)
             self._part(name, part).unlink()
 
     def finishing_steps(
@@ -79,16 +81,14 @@ class Writer:
             if self.bgzip:
                 longest = max(contigs.values(), default=0)
                 files = self.text_files(layout).items()
-                steps += [partial(self._index, name, kind, longest) for kind, name in files]
+                steps += [
+                    partial(bgzf.write_index, self.folder / name, kind, longest)
+                    for kind, name in files
+                ]
         return steps
 
     def finished_files(self) -> list[str]:
         return sorted(path.name for path in self.folder.iterdir() if not path.name.startswith("."))
-
-    def _index(self, name: str, file_format: str, longest_contig: int) -> None:
-        with (self.folder / name).open("ab") as file:
-            file.write(bgzf.END_OF_FILE)
-        bgzf.write_index(self.folder / name, file_format, longest_contig)
 
     def _bigbed(self, layout: Layout, parts: int, contigs: Mapping[str, int]) -> None:
         if any(map(len, self.tables(layout.name, parts))):

@@ -31,7 +31,8 @@ class _Graph:
 
     def convolve(self, x: str, layer: Convolution) -> str:
         norm, reach = layer.norm, layer.dilation * (layer.width // 2)
-        assert norm.running_var is not None and norm.running_mean is not None
+        assert norm.running_var is not None
+        assert norm.running_mean is not None
         gain = norm.weight / (norm.running_var + norm.eps).sqrt()
         kernel, bias = (
             layer.kernel() * gain[:, None, None, None],

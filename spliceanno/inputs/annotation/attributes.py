@@ -8,9 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import to_numpy
+from spliceanno.arrays import encode, joined_bytes, to_numpy
 
 _KEY_START = r'(?:^|;)[ \t"]*'
+_GFF3 = _KEY_START + '{} ?="?(?P<value>[^;]*[^;" \t])'
+_GTF_QUOTED = _KEY_START + '{} +"(?P<value>[^"]*)"'
+_GTF_BARE = r'^(?:(?:[^"]|"[^"]*")*;)? *{} +(?P<value>[^;" ]+)'
+"""Slower, as it must see that the key is not inside another value's quotes; so it is tried last."""
+_BEGINNING = 88
 
 
 def is_gff3(attributes: pa.Array) -> bool:
@@ -21,22 +26,35 @@ def is_gff3(attributes: pa.Array) -> bool:
 
 def lookup(attributes: pa.Array, keys: Sequence[str], gff3: bool) -> pa.Array:
     """Each row's value for the first of these keys that it has, or null."""
-    # A quoted value goes first, so that words inside another value's quotes cannot pass for it.
-    forms = (
-        ['="?(?P<value>[^;]*[^;" \t])'] if gff3 else ['"(?P<value>[^"]*)"', '(?P<value>[^;" ]+)']
-    )
     found = pa.nulls(len(attributes), pa.binary())
     for key in keys:
-        for form in forms:
-            if not found.null_count:
-                return found
-            missing = found.is_null()
-            rows = attributes if found.null_count == len(found) else attributes.filter(missing)
-            start = _KEY_START if gff3 or '"' in form[:1] else r'^(?:(?:[^"]|"[^"]*")*;)? *'
-            pattern = start + f"(?i:{re.escape(key)})" + (" ?" if gff3 else " +") + form
-            values = pc.struct_field(pc.extract_regex(rows, pattern), 0)
-            found = pc.replace_with_mask(found, missing, values)
-    return found
+        for form in [_GFF3] if gff3 else [_GTF_QUOTED, _GTF_BARE]:
+            found = _fill(found, attributes, form, key)
+    return pc.if_else(pc.equal(pc.binary_length(found), 0), None, found)
+
+
+def lookup_gtf_ids(attributes: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """`gene_id` and `transcript_id`. Many rows begin alike, and each beginning is read once."""
+    row, beginnings = encode(pc.binary_slice(attributes, 0, _BEGINNING))
+    columns = []
+    for key in ("gene_id", "transcript_id"):
+        found = _fill(pa.nulls(len(beginnings), pa.binary()), beginnings, _GTF_QUOTED, key)
+        found = pc.if_else(pc.equal(pc.binary_length(found), 0), None, found).take(row)
+        missing = found.is_null()
+        columns.append(
+            pc.replace_with_mask(found, missing, lookup(attributes.filter(missing), [key], False))
+        )
+    return columns[0], columns[1]
+
+
+def _fill(found: pa.Array, attributes: pa.Array, form: str, key: str) -> pa.Array:
+    """`found`, with its nulls replaced by the key's value where a row has one."""
+    if not found.null_count:
+        return found
+    missing = found.is_null()
+    rows = attributes if found.null_count == len(found) else attributes.filter(missing)
+    values = pc.struct_field(pc.extract_regex(rows, form.format(f"(?i:{re.escape(key)})")), 0)
+    return pc.replace_with_mask(found, missing, values)
 
 
 def has_value(attributes: pa.Array, key: str, values: Sequence[str], gff3: bool) -> np.ndarray:
@@ -52,6 +70,9 @@ def has_value(attributes: pa.Array, key: str, values: Sequence[str], gff3: bool)
 
 def as_text(values: pa.Array, escaped: bool) -> pa.Array:
     """Bytes as strings, with GFF3's percent escapes undone."""
+    text = bytes(joined_bytes(values))
+    if text.isascii() and b"%" not in text:
+        return values.view(pa.string())
     special = pc.match_substring_regex(values, r"[%\x80-\xff]").fill_null(False)
     if special.true_count:
         raw = values.filter(special).to_pylist()

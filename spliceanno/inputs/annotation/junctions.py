@@ -8,7 +8,15 @@ import pyarrow.compute as pc
 
 from spliceanno.arrays import to_numpy
 from spliceanno.inputs.annotation.attributes import as_text
-from spliceanno.inputs.annotation.rows import MINUS, PIECES, PLUS, TRANSCRIPT, UNSTRANDED, Rows
+from spliceanno.inputs.annotation.rows import (
+    LONGEST_LINE,
+    MINUS,
+    PIECES,
+    PLUS,
+    TRANSCRIPT,
+    UNSTRANDED,
+    Rows,
+)
 from spliceanno.inputs.lines import BadLine, Lines, shown
 
 _NOT_DATA = re.compile(rb"\s*(#|track\b|browser\b|$)|(?i:chr(om)?\tstart)")
@@ -25,6 +33,7 @@ def junction_format(block: bytes) -> str | None:
 def parse_junctions(block: bytes, star: bool) -> Rows:
     """Each junction is a transcript of two one-base exons; a BED12 row is one of its blocks."""
     lines = Lines(block)
+    lines.refuse_longer(LONGEST_LINE)
     everything = lines.rest(np.arange(len(lines)), 0)
     rows = np.flatnonzero(
         ~to_numpy(pc.match_substring_regex(everything, b"^(?:%s)" % _NOT_DATA.pattern))

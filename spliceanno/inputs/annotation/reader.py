@@ -1,5 +1,6 @@
 """Streaming an annotation file into a table of spliced transcripts."""
 
+import logging
 from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -22,6 +23,8 @@ from spliceanno.inputs.files import PathLike, line_blocks, open_bytes
 from spliceanno.inputs.lines import BadLine, map_in_threads
 
 MOST_READING_THREADS = 4
+
+log = logging.getLogger("spliceanno")
 
 
 @dataclass
@@ -54,6 +57,8 @@ def read_annotation(
                     first_orphan = lines + block.first_orphan + 1
                 orphans += block.orphans
                 lines += block.lines
+                if block.may_be_truncated:
+                    log.warning("%s ends without a line end: is it whole?", path)
                 if block.ends_annotation:
                     break
     except BadLine as fault:

@@ -9,7 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spliceanno.arrays import distinct, encode, to_numpy
-from spliceanno.inputs.annotation.attributes import as_text, has_value, is_gff3, lookup
+from spliceanno.inputs.annotation.attributes import (
+    as_text,
+    has_value,
+    is_gff3,
+    lookup,
+    lookup_gtf_ids,
+)
 from spliceanno.inputs.annotation.selection import AttributeFilter
 from spliceanno.inputs.lines import BadLine, Lines, shown
 
@@ -50,6 +56,7 @@ class Rows:
     """Gene and transcript rows; a transcript's first piece stands in where it has none."""
     orphans: int = 0
     first_orphan: int = 0
+    may_be_truncated: bool = False
 
 
 def parse_block(block: bytes, filters: Sequence[AttributeFilter]) -> Rows:
@@ -70,6 +77,7 @@ def parse_block(block: bytes, filters: Sequence[AttributeFilter]) -> Rows:
     parsed = Rows(len(lines), ends_annotation)
     if len(rows):
         _Block(lines, rows, kind, filters).fill(parsed)
+    parsed.may_be_truncated = lines.is_unfinished and not ends_annotation
     return parsed
 
 
@@ -82,8 +90,7 @@ def _feature_rows(lines: Lines) -> tuple[np.ndarray, bool, int | None]:
     """The lines that hold features; whether a FASTA section begins; the first faulty line."""
     headers = np.flatnonzero(lines.first_byte == ord(">"))
     count = headers[0] if len(headers) else len(lines)
-    for row in np.flatnonzero((lines.end - lines.start)[:count] > LONGEST_LINE):
-        raise BadLine(row, "the line is over 16 MiB long, the limit. Is this an annotation?")
+    lines.refuse_longer(LONGEST_LINE, count)
     said = (lines.first_byte != ord("#")) & (lines.end > lines.start)
     said[count:] = False
     # A row of a gene has more bytes than tabs; a spreadsheet's empty row has not.
@@ -116,14 +123,12 @@ class _Block:
         if self.gff3:
             self.owner = self.lookup(self.attributes, "Parent")
         else:
-            self.gene_id = self.lookup(self.attributes, "gene_id")
-            self.transcript_id = self.lookup(self.attributes, "transcript_id")
+            self.gene_id, self.transcript_id = lookup_gtf_ids(self.attributes)
             # Some producers reuse a transcript id in many genes, so the gene is part of the key.
             self.owner = _join(self.gene_id.fill_null(b""), self.transcript_id)
 
     def lookup(self, attributes: pa.Array, *keys: str) -> pa.Array:
-        found = lookup(attributes, keys, self.gff3)
-        return pc.if_else(pc.equal(pc.binary_length(found), 0), None, found)
+        return lookup(attributes, keys, self.gff3)
 
     def key(self, rows: np.ndarray, ids: pa.Array) -> pa.Array:
         return _join(self.contig.take(rows).view(pa.binary()), ids)
@@ -132,6 +137,12 @@ class _Block:
         has_owner = to_numpy(self.owner.is_valid())
         orphans = np.flatnonzero(self.is_piece & ~has_owner)
         parsed.orphans, parsed.first_orphan = len(orphans), self.rows[orphans[:1]].sum()
+        if self.lines.is_unfinished and self.rows[-1] == len(self.lines) - 1:
+            open_quote = not self.gff3 and self.lines.text(self.rows[-1]).count(b'"') % 2
+            if open_quote or (self.is_piece[-1] and not has_owner[-1]):
+                raise BadLine(
+                    self.rows[-1], "the file is truncated here. Download or copy it again."
+                )
         at = np.flatnonzero(self.is_piece & has_owner)
         names = self.owner.take(at)
         if self.gff3:
