@@ -12,6 +12,7 @@ import spliceanno
 from helpers import ANNOTATION, annotation_text, gff3, gtf, introns_of, rows, tool, write
 from spliceanno import InputError, UsageError
 from spliceanno.inputs import files
+from spliceanno.inputs.annotation import chains
 from spliceanno.inputs.annotation.reader import read_annotation
 
 EXONS = [(101, 200), (301, 400), (501, 600)]
@@ -61,6 +62,7 @@ def test_introns_are_those_of_gffread():
         gtf([(101, 150)], kind="5'-UTR") + gtf([(151, 200), *EXONS[1:]], kind="CDS"),
         gtf([(101, 200), (301, 350), (351, 400), (390, 400), (501, 600)]),
         CLEAN + gtf([(120, 180), (320, 380)], kind="CDS") + gtf([(10, 20)], kind="intron"),
+        gtf(EXONS, kind="CDS") + gtf(EXONS, kind="internal"),
         gzip.compress(CLEAN.encode()),
         CLEAN.replace("g1", "caf\xe9").encode("latin-1"),
         gff3(*(("exon", a, b, "Parent=t") for a, b in EXONS), ("match_part", 701, 800, "Parent=t")),
@@ -252,6 +254,7 @@ def test_row_order_and_block_size_change_nothing(seed, block_size):
     expected = rows(spliceanno.extract(ANNOTATION))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(files, "BLOCK_SIZE", block_size)
+        patch.setattr(chains, "_OWNERS_AT_ONCE", 7)
         assert rows(spliceanno.extract(write("shuffled", "".join(lines)))) == expected
 
 

@@ -1,6 +1,7 @@
 """Outputs appear whole or not at all."""
 
 import contextlib
+import gzip
 import os
 import resource
 import signal
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ANNOTATION, GENOME, STALLING_PLUGIN, files_of, many_tasks, wait_for, write
+from helpers import ANNOTATION, GENOME, STALLING_PLUGIN, files_of, gff3, many_tasks, wait_for, write
 
 
 @pytest.fixture
@@ -105,6 +106,21 @@ def test_a_full_disk_is_one_line(earlier, formats):
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].startswith("spliceanno: error: ")
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["one endless line", "a long cycle"])
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_processor_time(kind):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+    links = (("mRNA", 1, 9, f"ID={n};Parent={(n + 1) % 200_000}") for n in range(200_000))
+    cycle = gff3(*links, ("exon", 1, 9, "Parent=0")).encode()
+    data = cycle if kind == "a long cycle" else gzip.compress(b"x" * (4 << 20)) * 2000
+    command = ["spliceanno", "extract", write("a", data), "--threads", "1"]
+    done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert ("cycle" if kind == "a long cycle" else "16 MiB") in done.stderr
 
 
 def test_a_closed_pipe_is_quiet():

@@ -79,7 +79,7 @@ def score_variants(
                 threads=threads,
             )
             log_models([model])
-            scorer = AlleleScorer(model, reference, min_intron)
+            scorer = AlleleScorer(model, reference, min_intron, threads)
 
             def work(data: bytes) -> tuple[VariantBlock, ScoredAlleles, bytes | memoryview]:
                 block = VariantBlock(data, header)

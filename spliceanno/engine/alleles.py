@@ -18,6 +18,7 @@ from spliceanno.inputs.annotation.attributes import as_text
 from spliceanno.inputs.annotation.elements import Elements, Splicing
 from spliceanno.inputs.genome import Genome
 from spliceanno.inputs.haplotypes import Edits
+from spliceanno.inputs.lines import map_in_threads
 from spliceanno.inputs.reference import Reference, genome_batch, placed, spans_of
 from spliceanno.inputs.vcf import VariantBlock
 from spliceanno.outputs.cells import significant
@@ -37,14 +38,16 @@ class ScoredAlleles:
 
 
 class AlleleScorer:
-    def __init__(self, predictor: Predictor, reference: Reference, min_intron: int) -> None:
+    def __init__(
+        self, predictor: Predictor, reference: Reference, min_intron: int, threads: int = 1
+    ) -> None:
         self.predictor, self.reference, self._local = predictor, reference, threading.local()
-        parts = [
-            placed(
-                Splicing(part, min_intron, reference.loci.regions).acceptors, reference.genome
-            ).table
-            for part in reference.loci.parts()
-        ]
+
+        def acceptors_of(loci: pa.Table) -> pa.Table:
+            acceptors = Splicing(loci, min_intron, reference.loci.regions).acceptors
+            return placed(acceptors, reference.genome).table
+
+        parts = map_in_threads(acceptors_of, reference.loci.parts(), threads)
         table = pa.concat_tables(parts).combine_chunks()
         contig, start, end, minus = spans_of(Elements(table))
         # One base more on either side: an insertion's REF is the base beside it.

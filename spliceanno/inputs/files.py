@@ -14,7 +14,7 @@ from spliceanno.errors import InputError
 
 PathLike = str | Path
 GZIP_MAGIC = b"\x1f\x8b"
-BLOCK_SIZE = 4 << 20
+BLOCK_SIZE = 8 << 20
 
 
 @contextmanager

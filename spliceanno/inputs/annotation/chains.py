@@ -7,18 +7,20 @@ import numpy as np
 import pyarrow as pa
 
 from spliceanno.arrays import covered, on_one_axis, run_starts, to_numpy
+from spliceanno.inputs.lines import map_in_threads
 
 LONGEST_UNVOUCHED_INTRON = 1_250_000
 """Above every human intron. A longer gap needs a transcript row that spans it."""
 SHORTEST_GAP_BETWEEN_COPIES = 20_000
+_OWNERS_AT_ONCE = 1 << 14
 
 
 class Chains(NamedTuple):
-    """Chain i is the exons `offsets[i]:offsets[i + 1]`, in ascending order."""
+    """Each chain has the next `size` exons of `start` and `end`, in ascending order."""
 
     owner: np.ndarray
     strand: np.ndarray
-    offsets: np.ndarray
+    size: np.ndarray
     start: np.ndarray
     end: np.ndarray
 
@@ -31,9 +33,29 @@ class Extents(NamedTuple):
     end: np.ndarray
 
 
-def build_chains(pieces: pa.Table, extents: Extents, counts: Counter[str]) -> Chains:
-    """Spliced transcripts only. Every gap that does not become an intron is counted."""
-    owner, start, end, strand, is_exon, number = (to_numpy(column) for column in pieces.columns)
+def build_chains(pieces: pa.Table, extents: Extents, threads: int) -> tuple[Chains, Counter[str]]:
+    """Spliced transcripts only, and a count of every gap that did not become an intron."""
+    columns = [to_numpy(column) for column in pieces.columns]
+    groups = columns[0].max() // _OWNERS_AT_ONCE + 1
+
+    def rows_by_group(owner: np.ndarray) -> list[np.ndarray]:
+        group = owner // _OWNERS_AT_ONCE
+        ends = np.cumsum(np.bincount(group, minlength=groups))
+        return np.split(np.argsort(group, kind="stable"), ends)[:groups]
+
+    def build(rows: tuple[np.ndarray, np.ndarray]) -> tuple[Chains, Counter[str]]:
+        return _chains([c[rows[0]] for c in columns], Extents(*(c[rows[1]] for c in extents)))
+
+    work = zip(rows_by_group(columns[0]), rows_by_group(extents.owner), strict=True)
+    parts, counts = zip(
+        *map_in_threads(build, (rows for rows in work if len(rows[0])), threads), strict=True
+    )
+    return Chains(*map(np.concatenate, zip(*parts, strict=True))), sum(counts, Counter())
+
+
+def _chains(columns: list[np.ndarray], extents: Extents) -> tuple[Chains, Counter[str]]:
+    owner, start, end, strand, is_exon, number = columns
+    counts: Counter[str] = Counter()
     has_exons = np.bincount(owner, weights=is_exon) > 0
     rows = np.flatnonzero(is_exon | ~has_exons[owner])
     # Sorted by strand too, so that ties, and with them the result, do not depend on row order.
@@ -62,8 +84,7 @@ def build_chains(pieces: pa.Table, extents: Extents, counts: Counter[str]) -> Ch
     size = np.diff(first, append=len(owner))
     spliced = np.repeat(size > 1, size)
     first, size = first[size > 1], size[size > 1]
-    offsets = np.append(0, np.cumsum(size))
-    return Chains(owner[first], strand[first], offsets, start[spliced], end[spliced])
+    return Chains(owner[first], strand[first], size, start[spliced], end[spliced]), counts
 
 
 def _other_locus(

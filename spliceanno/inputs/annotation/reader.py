@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import encode, to_numpy, whole
+from spliceanno.arrays import encode, offsets_of, to_numpy, whole
 from spliceanno.errors import InputError, UsageError, bad_line
 from spliceanno.inputs.annotation.chains import Extents, build_chains
 from spliceanno.inputs.annotation.hierarchy import describe_owners
@@ -32,17 +32,18 @@ class Annotation:
     transcripts: pa.Table
     """One row per spliced transcript: `chrom start end strand transcript gene gene_id selected
     coding exon_starts exon_ends`. `coding` is the gene's, and null if the file has no CDS."""
-    gaps_not_introns: Counter[str] = field(default_factory=Counter)
-    rows_without_transcript: int = 0
+    gaps_not_introns: Counter[str]
+    rows_without_transcript: int
 
 
 def read_annotation(
     path: PathLike, filters: Sequence[AttributeFilter] = (), threads: int = 1
 ) -> Annotation:
+    threads = min(threads, MOST_READING_THREADS)
     owners, pieces, records = [], [], []
     lines = owner_count = orphans = first_orphan = 0
     try:
-        with closing(_parse(path, filters, min(threads, MOST_READING_THREADS))) as blocks:
+        with closing(_parse(path, filters, threads)) as blocks:
             for block in blocks:
                 if (
                     block.owners is not None
@@ -69,9 +70,8 @@ def read_annotation(
         )
     if not owner_count:
         raise InputError(f"{path} has no exon or CDS rows. Pass a GTF or GFF3 of gene models.")
-    counts: Counter[str] = Counter()
     owners, pieces, records = map(pa.concat_tables, (owners, pieces, records))
-    return Annotation(_assemble(owners, pieces, records, filters, counts, path), +counts, orphans)
+    return Annotation(*_assemble(owners, pieces, records, filters, path, threads), orphans)
 
 
 def _parse(
@@ -104,23 +104,25 @@ def _assemble(
     pieces: pa.Table,
     records: pa.Table,
     filters: Sequence[AttributeFilter],
-    counts: Counter[str],
     path: PathLike,
-) -> pa.Table:
+    threads: int,
+) -> tuple[pa.Table, Counter[str]]:
     columns = (owners["key"], records["key"], records["parent"])
     codes, keys = encode(pa.chunked_array(chunk for column in columns for chunk in column.chunks))
     owner_key, record_key, parent_key = np.split(codes, [len(owners), len(owners) + len(records)])
-    described = describe_owners(records, record_key, parent_key, len(keys), filters, path)
+    key_count = len(keys)
+    del keys, columns
+    described = describe_owners(records, record_key, parent_key, key_count, filters, path)
 
     declared = to_numpy(records["kind"]) == TRANSCRIPT
     start, end = (to_numpy(records[edge])[declared] for edge in ("start", "end"))
     pieces = pieces.set_column(0, "owner", pa.array(owner_key[to_numpy(pieces["owner"])]))
-    chains = build_chains(pieces, Extents(record_key[declared], start, end), counts)
+    chains, counts = build_chains(pieces, Extents(record_key[declared], start, end), threads)
 
     gene = encode(pc.binary_join_element_wise(described["chrom"], described["gene_id"], "\t"))[0]
     coding = np.zeros(len(gene), bool)
     coding[gene[owner_key[to_numpy(owners["has_cds"])]]] = True
-    offsets = chains.offsets.astype(np.int32)
+    offsets = offsets_of(chains.size).astype(np.int32)
     added = {
         "start": chains.start[offsets[:-1]],
         "end": chains.end[offsets[1:] - 1],
@@ -132,4 +134,4 @@ def _assemble(
         "exon_ends": pa.ListArray.from_arrays(offsets, chains.end),
     }
     named = described.take(chains.owner)
-    return pa.table({name: whole(named[name]) for name in named.column_names} | added)
+    return pa.table({name: whole(named[name]) for name in named.column_names} | added), counts

@@ -20,7 +20,7 @@ from spliceanno.inputs.annotation.selection import AttributeFilter
 from spliceanno.inputs.lines import BadLine, Lines, shown
 
 LONGEST_LINE = 16 << 20
-EXON, CDS, OTHER_PART, GENE, TRANSCRIPT, IGNORED = range(6)
+EXON, CDS, OTHER_PART, GENE, TRANSCRIPT, UNKNOWN, IGNORED = range(7)
 PLUS, MINUS, UNSTRANDED = range(3)
 
 _KINDS = [
@@ -28,7 +28,8 @@ _KINDS = [
     (CDS, r"cds|so:0000316"),
     (OTHER_PART, r"((five|three)_prime_|[53]'?[-_]?)?utr[53]?|(start|stop)_codon|so:000020[45]"),
     (GENE, r"(?!._gene_segment)(.*gene|gene_segment)|so:0000704"),
-    (IGNORED, r".*(intron|match|match_part|site|junction)|tss|tts|selenocysteine"),
+    (IGNORED, r".*(intron|match|match_part|site|junction)"),
+    (TRANSCRIPT, r".*(transcript|rna)"),
 ]
 _GENE_NAME_KEYS = ("gene_name", "gene_symbol", "gene", "ref_gene_name", "locus")
 _SPACE_SEPARATED = re.compile(
@@ -83,7 +84,7 @@ def parse_block(block: bytes, filters: Sequence[AttributeFilter]) -> Rows:
 
 def _kind_of(name: bytes) -> int:
     text = name.decode("latin-1").strip().lower()[:100]
-    return next((kind for kind, pattern in _KINDS if re.fullmatch(pattern, text)), TRANSCRIPT)
+    return next((kind for kind, pattern in _KINDS if re.fullmatch(pattern, text)), UNKNOWN)
 
 
 def _feature_rows(lines: Lines) -> tuple[np.ndarray, bool, int | None]:
@@ -121,6 +122,8 @@ class _Block:
         sample = np.flatnonzero(self.is_piece)[:50]
         self.gff3 = is_gff3(self.attributes.take(sample) if len(sample) else self.attributes)
         if self.gff3:
+            # Anything with an ID can be a parent. In GTF, an unknown type is some part of one.
+            self.kind = np.minimum(kind, TRANSCRIPT)
             self.owner = self.lookup(self.attributes, "Parent")
         else:
             self.gene_id, self.transcript_id = lookup_gtf_ids(self.attributes)
@@ -158,7 +161,7 @@ class _Block:
         keep = (self.kind[at] == EXON) | ~owners_with(EXON)[owner]
         at, owner, names = at[keep], owner[keep], names.filter(keep)
 
-        declared = np.flatnonzero(~self.is_piece)
+        declared = np.flatnonzero(~self.is_piece & (self.kind != UNKNOWN))
         records = self.records(declared, self.declared_ids(declared))
         undeclared = ~to_numpy(pc.is_in(keys, records["key"]))[owner]
         loose = np.flatnonzero(undeclared)
