@@ -2,6 +2,8 @@
 
 import difflib
 from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
 
 
 class SpliceannoError(Exception):
@@ -22,6 +24,16 @@ class PluginError(SpliceannoError):
 
 def bad_line(path: object, line: int, problem: str) -> InputError:
     return InputError(f"{path}, line {line}: {problem}")
+
+
+def optional_module(name: str, purpose: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise UsageError(
+            f"{purpose} needs {name}, which has no wheel for this Python yet. "
+            f"Build it with `pip install {name}`, or use Python 3.13."
+        ) from error
 
 
 def some_of(names: Iterable[str], shown: int = 3) -> str:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import spliceanno
-from helpers import ANNOTATION, GENOME
+from helpers import ANNOTATION, GENOME, needs_module
 from spliceanno.cli.main import run
 
 settings.register_profile(
@@ -29,10 +29,22 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory, environment):
-    """The folder of a demo run, with every format."""
     folder = tmp_path_factory.mktemp("demo") / "spliceanno-demo"
     spliceanno.demo(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def every_format(tmp_path_factory, environment):
+    needs_module("pybigtools")
+    folder = tmp_path_factory.mktemp("formats")
+    spliceanno.annotate(GENOME, ANNOTATION, folder, formats="bed,gff3,tsv,bigbed,bigwig")
+    return folder
+
+
+@pytest.fixture
+def big_files():
+    needs_module("pybigtools")
 
 
 @pytest.fixture(scope="session")

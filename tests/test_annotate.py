@@ -17,6 +17,7 @@ from helpers import (
     files_of,
     gff3,
     gtf,
+    needs_module,
     read_tsv,
     reverse_complement,
     rows,
@@ -244,6 +245,7 @@ def test_junctions_get_the_branchpoints_of_their_introns(demo, result):
     assert rows(found["branchpoints"], *columns) == rows(result["branchpoints"], *columns)
 
 
+@pytest.mark.usefixtures("big_files")
 def test_an_annotation_without_introns_gives_empty_tracks():
     genome, genes = fasta("g.fa", {"1": BASES}), write("a", gtf(EXONS[:1]))
     options = {"formats": TEXT + ",bigbed,bigwig", "features": "ppt_profile", "report": True}
@@ -254,6 +256,7 @@ def test_an_annotation_without_introns_gives_empty_tracks():
 
 
 def test_tracks_become_pyranges(result):
+    needs_module("pyranges")
     frame = result["cassette_exons"].to_pyranges().df
     assert sorted(frame.Start) == sorted(result["cassette_exons"]["start"])
     assert "LDLR" in set(frame.genes)

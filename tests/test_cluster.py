@@ -25,6 +25,7 @@ def cluster():
         yield client
 
 
+@pytest.mark.usefixtures("big_files")
 def test_a_cluster_writes_the_same_bytes(cli, cluster):
     inputs = [*many_tasks(), "--format", "bed,gff3,bigbed,bigwig", "--bgzip"]
     assert (

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import spliceanno
-from helpers import ROOT, require, tool, write
+from helpers import ROOT, needs_module, require, tool, write
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?```(\w+)\n((?s:.*?))```")
@@ -18,6 +18,8 @@ BLOCK = re.compile(r"(?:<!-- (.*?) -->\n)?```(\w+)\n((?s:.*?))```")
 def test_the_examples_run(page, demo, tmp_path):
     if page.stem != "plugin-tutorial":
         shutil.copytree(demo / "input", tmp_path, dirs_exist_ok=True)
+    if module := {"browser": "pybigtools", "python": "pyranges"}.get(page.stem):
+        needs_module(module)
     site = str(tmp_path / "site")
     pip = {"PIP_TARGET": site, "PIP_NO_BUILD_ISOLATION": "0", "PIP_NO_INDEX": "1"}
     environment = os.environ | pip | {"PYTHONPATH": site}

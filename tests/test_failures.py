@@ -95,6 +95,7 @@ def test_a_stopped_run_leaves_no_process_and_no_track(cli, earlier, whom, number
 
 
 @pytest.mark.parametrize("formats", ["gff3", "bigbed"])
+@pytest.mark.usefixtures("big_files")
 def test_a_full_disk_is_one_line(earlier, formats):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))

@@ -20,11 +20,13 @@ ODD_NAME = "a\tb;c,d%e 'f' =é&<script>$x_$"
 
 
 @pytest.mark.parametrize("track", TRACKS)
-def test_bed_gff3_tsv_and_bigbed_hold_the_same_rows(demo, track):
-    table = read_tsv(demo / f"{track}.tsv")
-    bed = [line.split("\t") for line in (demo / f"{track}.bed").read_text().splitlines()]
-    gff = [line.split("\t") for line in (demo / f"{track}.gff3").read_text().splitlines()[2:]]
-    big = pyBigWig.open(str(demo / f"{track}.bb")).entries("19", 0, 11_450_000)
+def test_bed_gff3_tsv_and_bigbed_hold_the_same_rows(every_format, track):
+    table = read_tsv(every_format / f"{track}.tsv")
+    bed = [line.split("\t") for line in (every_format / f"{track}.bed").read_text().splitlines()]
+    gff = [
+        line.split("\t") for line in (every_format / f"{track}.gff3").read_text().splitlines()[2:]
+    ]
+    big = pyBigWig.open(str(every_format / f"{track}.bb")).entries("19", 0, 11_450_000)
     places = [(int(row["start"]), int(row["end"])) for row in table]
     assert places == sorted(places) == [(int(row[3]) - 1, int(row[4])) for row in gff]
     for row, line, (start, end, rest) in zip(table, bed, big, strict=True):
@@ -32,16 +34,17 @@ def test_bed_gff3_tsv_and_bigbed_hold_the_same_rows(demo, track):
         assert line[:3] + line[5:6] == [row["chrom"], row["start"], row["end"], row["strand"]]
         assert int(line[4]) == pytest.approx(1000 * float(row.get("score", 0)), abs=0.501)
         assert [str(start), str(end), *rest.split("\t")] == line[1:] + list(row.values())[4:]
-    tool("gt", "gff3validator", "-typecheck", "so", demo / f"{track}.gff3")
+    tool("gt", "gff3validator", "-typecheck", "so", every_format / f"{track}.gff3")
 
 
-def test_bigbed_declares_its_extra_fields(demo):
-    path = demo / "branchpoints.bb"
+def test_bigbed_declares_its_extra_fields(every_format):
+    path = every_format / "branchpoints.bb"
     fields = re.findall(r"(\w+);", pyBigWig.open(str(path)).SQL().decode())
     assert fields[9:12] == ["genes", "probability", "offset"]
     assert list(path.read_bytes()[32:36]) == [len(fields), 0, 9, 0]
 
 
+@pytest.mark.usefixtures("big_files")
 def test_bigwig_has_the_highest_probability_of_overlapping_windows():
     genes = write(
         "a",
@@ -62,6 +65,7 @@ def test_bigwig_has_the_highest_probability_of_overlapping_windows():
         assert strand == "-" or any(len(scores) > 1 for scores in expected.values())
 
 
+@pytest.mark.usefixtures("big_files")
 def test_a_big_file_that_fails_quietly_never_reaches_the_user(cli, monkeypatch):
     in_order = bigfiles._tuples
     monkeypatch.setattr(bigfiles, "_tuples", lambda *given: reversed(list(in_order(*given))))
@@ -69,6 +73,7 @@ def test_a_big_file_that_fails_quietly_never_reaches_the_user(cli, monkeypatch):
     assert not Path("out").exists()
 
 
+@pytest.mark.usefixtures("big_files")
 def test_too_many_contigs_for_a_big_file_are_refused(cli, monkeypatch):
     monkeypatch.setattr(bigfiles, "MOST_CONTIGS", 0)
     cli("annotate", GENOME, ANNOTATION, "-o", "out", "--format", "bigwig").fails_with(
@@ -87,6 +92,7 @@ def test_bgzip_tracks_answer_tabix(demo, monkeypatch, suffix):
     assert (found.stdout, found.stderr) == (plain.splitlines(keepends=True)[-1], "")
 
 
+@pytest.mark.usefixtures("big_files")
 def test_the_hub_has_what_ucsc_requires(cli):
     cli("annotate", GENOME, ANNOTATION, "-o", "out", "--hub").fails_with("--assembly", code=2)
     cli(
@@ -126,6 +132,7 @@ def test_contigs_are_renamed_and_sorted_by_their_new_names():
     assert list(found["introns"]["chrom"]) == ["b", "b", "z", "z"]
 
 
+@pytest.mark.usefixtures("big_files")
 def test_odd_gene_names_stay_text_in_every_format():
     genome, genes = (
         fasta("g.fa", {"1": BASES}),

@@ -97,8 +97,13 @@ def _one_hot(block: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _session(graph: bytes) -> Any:
-    import onnxruntime
-
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise UsageError(
+            "branchpoint-net needs onnxruntime, which has no wheel for this Python yet. "
+            "Try `pip install onnxruntime`, or use Python 3.14, or pass -p branchpoint-lrem."
+        ) from error
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3

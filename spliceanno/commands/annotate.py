@@ -114,7 +114,7 @@ def annotate(
             threads=threads,
         )
         contigs, cuts = reference.contigs(), reference.loci.cuts()
-        if {"bigbed", "bigwig"} & set(wanted):
+        if writer.has_big_files:
             bigfiles.check_contigs(contigs)
         if hub:
             assembly = assembly_name(assembly, set(reference.genome.lengths.tolist()))
@@ -155,7 +155,7 @@ def annotate(
             for track in (totals if keep_tracks else ())
         }
         folder.publish(staging, target, summary["files"], inputs)
-    log_tracks(summary, big_formats=bool({"bigbed", "bigwig"} & set(wanted)))
+    log_tracks(summary, writer.has_big_files)
     return Result(tracks, summary)
 
 

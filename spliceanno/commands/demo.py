@@ -12,8 +12,9 @@ GENOME, ANNOTATION = _DATA / "genome.fa.gz", _DATA / "genes.gff3.gz"
 
 def demo(output: PathLike = "spliceanno-demo") -> Result:
     """Annotate half a megabase around LDLR; the inputs are copied to `output` too, to try on."""
-    formats = ("bed", "gff3", "tsv", "bigbed", "bigwig")
-    result = annotate(GENOME, ANNOTATION, output, formats=formats, report=True, name="the demo")
+    result = annotate(
+        GENOME, ANNOTATION, output, formats="bed,gff3,tsv", report=True, name="the demo"
+    )
     (inputs := Path(output) / "input").mkdir(exist_ok=True)
     for source in _DATA.iterdir():
         if not (inputs / source.name).exists():

@@ -28,6 +28,12 @@ class Writer:
     def __post_init__(self) -> None:
         for name in set(self.formats) - set(FORMATS):
             raise UsageError(f"unknown format {name!r}.{nearest(name, FORMATS)}")
+        if self.has_big_files:
+            bigfiles.library()
+
+    @property
+    def has_big_files(self) -> bool:
+        return not set(self.formats) <= set(text.ROWS)
 
     def text_files(self, layout: Layout) -> dict[str, str]:
         suffix = ".gz" * self.bgzip

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pybigtools
 
 from spliceanno.arrays import to_numpy
-from spliceanno.errors import SpliceannoError, UsageError
+from spliceanno.errors import SpliceannoError, UsageError, optional_module
 from spliceanno.outputs.cells import BED_SAFE, cells, concatenated
 from spliceanno.outputs.text import bed9_columns
 from spliceanno.outputs.track import PLACE, Layout
@@ -29,6 +28,10 @@ uint thickStart; "Start"
 uint thickEnd; "End"
 uint reserved; "Colour"
 """
+
+
+def library() -> Any:
+    return optional_module("pybigtools", "writing bigBed or bigWig")
 
 
 def check_contigs(contigs: Mapping[str, int]) -> None:
@@ -56,7 +59,7 @@ def write_bigbed(
     declared = "".join(_declaration(field) for field in extra)
     autosql = f'table spliceanno\n"{layout.description}"\n(\n{_BED9_FIELDS}{declared})\n'
     everything = chain.from_iterable(map(rows, chain([first], tables)))
-    pybigtools.open(str(path), "w").write(dict(contigs), everything, autosql=autosql)
+    library().open(str(path), "w").write(dict(contigs), everything, autosql=autosql)
     _check(path, written)
     with path.open("r+b") as file:
         # pybigtools declares every field a standard one, and IGV then drops the extra fields.
@@ -72,7 +75,7 @@ def write_bigwig(path: Path, tables: Iterable[pa.Table], contigs: Mapping[str, i
         written += len(table)
         return _tuples(table, table["score"])
 
-    pybigtools.open(str(path), "w").write(dict(contigs), chain.from_iterable(map(rows, tables)))
+    library().open(str(path), "w").write(dict(contigs), chain.from_iterable(map(rows, tables)))
     _check(path, written)
 
 
@@ -91,9 +94,9 @@ def _declaration(field: pa.Field) -> str:
 
 def _check(path: Path, written: int) -> None:
     try:
-        reader = pybigtools.open(str(path))
+        reader = library().open(str(path))
         found = sum(sum(1 for _ in reader.records(contig)) for contig in reader.chroms())
-    except (pybigtools.BBIReadError, OSError, ValueError, KeyError):
+    except (library().BBIReadError, OSError, ValueError, KeyError):
         found = -1
     if found != written:
         raise SpliceannoError(f"{path.name} did not read back whole. Is the disk full?")

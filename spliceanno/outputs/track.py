@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spliceanno.arrays import to_numpy, whole
+from spliceanno.errors import optional_module
 
 PLACE = ("chrom", "start", "end", "strand")
 
@@ -62,7 +63,6 @@ class Track:
         return pa.table(columns).to_pandas()
 
     def to_pyranges(self) -> Any:
-        import pyranges
-
+        pyranges = optional_module("pyranges", "to_pyranges()")
         names = dict(zip(PLACE, ("Chromosome", "Start", "End", "Strand"), strict=True))
         return pyranges.PyRanges(self.to_pandas().rename(columns=names))

@@ -61,9 +61,9 @@ def keep(page, name):
         page.locator("body").screenshot(path=Path(folder, name))
 
 
-def test_igv_finds_the_features_of_every_format(page, demo, tmp_path):
+def test_igv_finds_the_features_of_every_format(page, every_format, tmp_path):
     require(IGV.exists(), "igv.js: npm install --prefix tests/browser")
-    shutil.copytree(demo, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(every_format, tmp_path, dirs_exist_ok=True)
     shutil.copy(IGV, tmp_path)
     fasta("g.fa", {"19": chromosome()})
     write("g.fa.fai", f"19\t{len(chromosome())}\t4\t60\t61\n")
@@ -96,7 +96,7 @@ def test_igv_finds_the_features_of_every_format(page, demo, tmp_path):
         finally:
             server.shutdown()
     for name in names:
-        table = read_tsv(demo / f"{name.partition('.')[0]}.tsv")
+        table = read_tsv(every_format / f"{name.partition('.')[0]}.tsv")
         table = [row for row in table if int(row["start"]) < END and int(row["end"]) > START]
         assert table
         if name.endswith(".bw"):
