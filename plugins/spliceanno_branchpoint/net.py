@@ -32,7 +32,7 @@ class BranchpointNet(Predictor):
         head: str = "all",
         teachers: int = 4,
         teacher_epochs: float = 12,
-        student_epochs: float = 48,
+        student_epochs: float = 40,
         checkpoints: str | None = None,
     ) -> None:
         if head not in HEADS or min(teachers, teacher_epochs, student_epochs) <= 0:

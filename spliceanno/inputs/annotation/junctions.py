@@ -15,6 +15,7 @@ from spliceanno.inputs.annotation.rows import (
     PLUS,
     TRANSCRIPT,
     UNSTRANDED,
+    Parts,
     Rows,
 )
 from spliceanno.inputs.lines import BadLine, Lines, shown
@@ -69,12 +70,9 @@ def parse_junctions(block: bytes, star: bool) -> Rows:
     records |= {"kind": np.full(len(rows), TRANSCRIPT, np.int8), "line": rows}
     records |= {"id": name, "gene_id": pa.repeat("", len(rows)), "gene_name": name}
     pieces = [owner, exon_start, exon_end, strand[owner], np.ones(len(owner), bool), 0 * owner]
-    return Rows(
-        len(lines),
-        owners=pa.table({"key": key, "has_cds": np.zeros(len(rows), bool)}),
-        pieces=pa.table(pieces, names=PIECES.names).cast(PIECES),
-        records=pa.table(records),
-    )
+    owners = pa.table({"key": key, "has_cds": np.zeros(len(rows), bool)})
+    parts = Parts(owners, pa.table(pieces, names=PIECES.names).cast(PIECES), pa.table(records))
+    return Rows(len(lines), parts=parts)
 
 
 def _numbers(lines: Lines, rows: np.ndarray, column: int) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from spliceanno.errors import InputError, UsageError, bad_line
 from spliceanno.inputs.annotation.chains import Extents, build_chains
 from spliceanno.inputs.annotation.hierarchy import describe_owners
 from spliceanno.inputs.annotation.junctions import junction_format, parse_junctions
-from spliceanno.inputs.annotation.rows import LONGEST_LINE, TRANSCRIPT, Rows, parse_block
+from spliceanno.inputs.annotation.rows import LONGEST_LINE, TRANSCRIPT, Parts, Rows, parse_block
 from spliceanno.inputs.annotation.selection import AttributeFilter
 from spliceanno.inputs.files import PathLike, line_blocks, open_bytes
 from spliceanno.inputs.lines import BadLine, map_in_threads
@@ -40,20 +40,16 @@ def read_annotation(
     path: PathLike, filters: Sequence[AttributeFilter] = (), threads: int = 1
 ) -> Annotation:
     threads = min(threads, MOST_READING_THREADS)
-    owners, pieces, records = [], [], []
+    parts = []
     lines = owner_count = orphans = first_orphan = 0
     try:
         with closing(_parse(path, filters, threads)) as blocks:
             for block in blocks:
-                if (
-                    block.owners is not None
-                    and block.pieces is not None
-                    and block.records is not None
-                ):
-                    owners.append(block.owners)
-                    pieces.append(_shifted(block.pieces, "owner", owner_count))
-                    records.append(_shifted(block.records, "line", lines))
-                    owner_count += len(block.owners)
+                if block.parts:
+                    owners, pieces, records = block.parts
+                    pieces = _shifted(pieces, "owner", owner_count)
+                    parts.append((owners, pieces, _shifted(records, "line", lines)))
+                    owner_count += len(owners)
                 if block.orphans and not orphans:
                     first_orphan = lines + block.first_orphan + 1
                 orphans += block.orphans
@@ -70,8 +66,8 @@ def read_annotation(
         )
     if not owner_count:
         raise InputError(f"{path} has no exon or CDS rows. Pass a GTF or GFF3 of gene models.")
-    owners, pieces, records = map(pa.concat_tables, (owners, pieces, records))
-    return Annotation(*_assemble(owners, pieces, records, filters, path, threads), orphans)
+    joined = Parts(*map(pa.concat_tables, zip(*parts, strict=True)))
+    return Annotation(*_assemble(joined, filters, path, threads), orphans)
 
 
 def _parse(
@@ -100,18 +96,14 @@ def _shifted(table: pa.Table, column: str, by: int) -> pa.Table:
 
 
 def _assemble(
-    owners: pa.Table,
-    pieces: pa.Table,
-    records: pa.Table,
-    filters: Sequence[AttributeFilter],
-    path: PathLike,
-    threads: int,
+    parts: Parts, filters: Sequence[AttributeFilter], path: PathLike, threads: int
 ) -> tuple[pa.Table, Counter[str]]:
+    owners, pieces, records = parts
     columns = (owners["key"], records["key"], records["parent"])
     codes, keys = encode(pa.chunked_array(chunk for column in columns for chunk in column.chunks))
     owner_key, record_key, parent_key = np.split(codes, [len(owners), len(owners) + len(records)])
     key_count = len(keys)
-    del keys, columns
+    del keys
     described = describe_owners(records, record_key, parent_key, key_count, filters, path)
 
     declared = to_numpy(records["kind"]) == TRANSCRIPT

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -43,18 +44,22 @@ PIECES = pa.schema(
 )
 
 
-@dataclass
-class Rows:
+class Parts(NamedTuple):
     """A key is an id joined to its contig, since ids recur on other contigs."""
 
+    owners: pa.Table
+    """The transcripts that the pieces name: `key`, `has_cds`."""
+    pieces: pa.Table
+    """Exons, or CDS and UTR rows of a transcript that has no exon in its block."""
+    records: pa.Table
+    """Gene and transcript rows; a transcript's first piece stands in where it has none."""
+
+
+@dataclass
+class Rows:
     lines: int
     ends_annotation: bool = False
-    owners: pa.Table | None = None
-    """The transcripts that this block's pieces name: `key`, `has_cds`."""
-    pieces: pa.Table | None = None
-    """Exons, or CDS and UTR rows of a transcript that has no exon in this block."""
-    records: pa.Table | None = None
-    """Gene and transcript rows; a transcript's first piece stands in where it has none."""
+    parts: Parts | None = None
     orphans: int = 0
     first_orphan: int = 0
     may_be_truncated: bool = False
@@ -157,7 +162,7 @@ class _Block:
         def owners_with(kind: int) -> np.ndarray:
             return np.bincount(owner[self.kind[at] == kind], minlength=len(keys)) > 0
 
-        parsed.owners = pa.table({"key": keys, "has_cds": owners_with(CDS)})
+        owners = pa.table({"key": keys, "has_cds": owners_with(CDS)})
         keep = (self.kind[at] == EXON) | ~owners_with(EXON)[owner]
         at, owner, names = at[keep], owner[keep], names.filter(keep)
 
@@ -167,14 +172,14 @@ class _Block:
         loose = np.flatnonzero(undeclared)
         loose = loose[np.lexsort((self.kind[at[loose]], self.start[at[loose]]))]
         first = loose[distinct(owner[loose])[0]]
-        parsed.records = pa.concat_tables([records, self.records(at[first], names.take(first))])
+        records = pa.concat_tables([records, self.records(at[first], names.take(first))])
 
         number = np.zeros(len(at), np.int32)
         numbers = self.lookup(self.attributes.take(at[undeclared]), "exon_number")
         digits = pc.struct_field(pc.extract_regex(numbers, r"^(?P<n>\d{1,9})$"), 0)
         number[undeclared] = to_numpy(digits.view(pa.string()).cast(pa.int32()).fill_null(0))
         columns = [owner, self.start[at], self.end[at], self.strands(at), self.kind[at] == EXON]
-        parsed.pieces = pa.table([*columns, number], schema=PIECES)
+        parsed.parts = Parts(owners, pa.table([*columns, number], schema=PIECES), records)
 
     def strands(self, at: np.ndarray) -> np.ndarray:
         codes, symbols = encode(self.lines.field(self.rows, 6).take(at))
