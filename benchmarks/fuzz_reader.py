@@ -4,6 +4,7 @@ python benchmarks/fuzz_reader.py DATA [SECONDS [SEED]]
 """
 
 import gzip
+import logging
 import random
 import resource
 import signal
@@ -46,6 +47,7 @@ def damaged(lines: list[bytes], dice: random.Random) -> bytes:
 
 def main(data: str, seconds: str = "600", seed: str = "0") -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    logging.disable(logging.WARNING)
     paths = sorted(Path(data, "data/dialects").glob("*.g[tf]f*"))
     seeds = [path.read_bytes().splitlines(keepends=True) for path in paths] + JUNCTIONS
     dice, outcomes, deadline = (

@@ -57,6 +57,15 @@ def test_the_conformance_check_finds_each_fault(transform, step):
         check_plugin(feature(transform))
 
 
+def test_every_bundled_feature_runs_without_the_model_that_it_belongs_to():
+    names = Registry().names(Feature)
+    found = spliceanno.annotate(
+        GENOME, ANNOTATION, predictors="branchpoint-net", features=names, gene="EPOR"
+    )
+    columns = {*found["introns"].columns, *found["exons"].columns}
+    assert {column for plugin in Registry().classes(Feature) for column in plugin.columns} < columns
+
+
 def test_windows_are_clipped_or_genomic():
     batch = exon_batch([("CAG", "GT", "TAC")])
     assert batch.window("acceptor", -2, 3).tolist() == [[A, G, G, T, T]]

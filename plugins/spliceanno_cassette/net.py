@@ -1,6 +1,7 @@
 """The default cassette model: the mean of several small scikit-learn perceptrons."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,16 +33,14 @@ class CassetteNet(CassettePredictor):
     name = "cassette-net"
     model_file = MODELS / "cassette-net.model"
     default = True
+    feature_names: Sequence[str] = tuple(feature.name for feature in [*FEATURES, *BORROWED])
 
     def __init__(
         self, intron_lengths: bool = True, networks: int = 10, penalty: float = 1.0
     ) -> None:
         self.networks, self.penalty = networks, penalty
-        self.feature_names = [
-            f.name
-            for f in [*FEATURES, *BORROWED]
-            if intron_lengths or f is not composition.IntronLengths
-        ]
+        if not intron_lengths:
+            self.feature_names = [name for name in self.feature_names if name != "intron_lengths"]
 
     def fit(self, examples: Examples) -> None:
         from sklearn.exceptions import ConvergenceWarning

@@ -113,7 +113,7 @@ class HeterogeneityIndex(ExonFeature):
     def transform(self, batch: Batch) -> np.ndarray:
         codes = batch.sequences().codes
         # Which frame is called first does not change the statistic.
-        frame = np.resize(np.array([0, 5, 10], np.uint8), len(codes))
+        frame = np.tile(np.array([0, 5, 10], np.uint8), len(codes) // 3 + 1)[: len(codes)]
         cell = exon_of_base(batch, 15) + (frame + codes)
         seen = np.bincount(cell, minlength=15 * len(batch)).reshape(-1, 3, 5)[:, :, :N]
         total = np.maximum(seen.sum(axis=(1, 2), keepdims=True), 1)

@@ -8,7 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import gather, joined_bytes, offsets_of, on_one_axis, ranges, to_numpy
+from spliceanno.arrays import (
+    gather,
+    joined_bytes,
+    offsets_of,
+    on_one_axis,
+    ranges,
+    run_starts,
+    to_numpy,
+)
 from spliceanno.contract.bases import encode
 from spliceanno.contract.predictor import Predictor
 from spliceanno.engine.effects import UNTOUCHED, Comparison, Effects
@@ -23,7 +31,7 @@ from spliceanno.inputs.reference import Reference, genome_batch, placed, spans_o
 from spliceanno.inputs.vcf import VariantBlock
 from spliceanno.outputs.cells import significant
 
-_SAMPLED_PER_BLOCK = 200
+_SAMPLED_PER_BLOCK = 100
 
 
 @dataclass
@@ -56,7 +64,8 @@ class AlleleScorer:
             contig, np.where(minus, start - self._reach.stop, end + self._reach.start)
         )
         order = np.argsort(low, kind="stable")
-        self._low, self.acceptors = low[order], Elements(table.take(order))
+        self._low = np.append(low[order], np.iinfo(np.int64).max)
+        self.acceptors = Elements(table.take(order))
 
     @property
     def genome(self) -> Genome:
@@ -69,7 +78,10 @@ class AlleleScorer:
         contig = self.reference.contig_numbers(block.contigs)[block.contig]
         record, acceptor = self._near(block, contig)
         sample = np.flatnonzero(contig >= 0)
-        checked = np.union1d(record, sample[:: len(sample) // _SAMPLED_PER_BLOCK + 1])
+        is_near = np.bincount(record, minlength=len(contig)) > 0
+        chosen = is_near.copy()
+        chosen[sample[:: len(sample) // _SAMPLED_PER_BLOCK + 1]] = True
+        checked = np.flatnonzero(chosen)
         wrong = np.zeros(len(contig), bool)
         wrong[checked] = self._ref_differs(block, contig, checked)
 
@@ -77,7 +89,7 @@ class AlleleScorer:
             "no_alt_allele": block.absent,
             "contig_not_in_genome": (contig < 0)[block.record],
             "symbolic_allele": block.symbolic,
-            "ref_mismatch": (wrong & (np.bincount(record, minlength=len(wrong)) > 0))[block.record],
+            "ref_mismatch": (wrong & is_near)[block.record],
         }
         names = np.array([*reasons, ""], object)
         fate = np.select(list(reasons.values()), range(len(reasons)), len(reasons))
@@ -99,7 +111,7 @@ class AlleleScorer:
             dict(zip(reasons, np.bincount(fate, minlength=len(names)).tolist(), strict=False))
         )
         best = np.lexsort((reason != "", allele))
-        best = best[np.unique(allele[best], return_index=True)[1]]
+        best = best[run_starts(allele[best])]
         counts.update(name or "scored" for name in reason[best[fate[allele[best]] == len(reasons)]])
         counts[UNTOUCHED] = len(fate) - counts.total()
         return ScoredAlleles(table, allele, +counts, len(checked), int(wrong.sum()))
@@ -110,9 +122,7 @@ class AlleleScorer:
             self._low, on_one_axis(contig, block.start) - len(self._reach), "right"
         )
         end = on_one_axis(contig, block.end)
-        near = np.flatnonzero(
-            (np.append(self._low, end.max(initial=0))[first] < end) & (contig >= 0)
-        )
+        near = np.flatnonzero((self._low[first] < end) & (contig >= 0))
         count = np.searchsorted(self._low, end[near]) - first[near]
         return np.repeat(near, count), ranges(first[near], count)
 

@@ -35,12 +35,12 @@ def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
             ) from error
 
 
-def line_blocks(stream: BinaryIO, longest_line: int, size: int | None = None) -> Iterator[bytes]:
+def line_blocks(stream: BinaryIO, longest_line: int, smaller_by: int = 1) -> Iterator[bytes]:
     """Blocks of whole lines that end in LF, whatever the file's line ends; the last may lack it.
 
     A line over `longest_line` is cut there, and ends the stream: the caller refuses it.
     """
-    size = size or BLOCK_SIZE
+    size = BLOCK_SIZE // smaller_by
     block = stream.read(size).removeprefix(codecs.BOM_UTF8)
     while block:
         if not block.endswith(b"\n"):

@@ -50,7 +50,7 @@ def read_fasta(path: PathLike) -> Iterator[tuple[pa.Array, pa.Array]]:
     """Names and sequences, a block of whole records at a time."""
     line, pending = 1, b""
     with open_bytes(path) as stream:
-        for block in line_blocks(stream, LONGEST_RECORD, 1 << 20):
+        for block in line_blocks(stream, LONGEST_RECORD, smaller_by=8):
             cut = block.rfind(b"\n>") + 1
             if cut or block.startswith(b">"):
                 complete, pending = pending + block[:cut], block[cut:]

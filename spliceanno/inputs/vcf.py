@@ -40,7 +40,8 @@ def open_vcf(path: PathLike) -> Iterator[tuple[Header, Iterator[bytes]]]:
         stream = stack.enter_context(open_bytes(path))
         if stream.peek(3)[:3] == b"BCF":  # type: ignore[attr-defined]
             stream = stack.enter_context(as_vcf_text(stream, path))
-        blocks, head = line_blocks(stream, LONGEST_RECORD), b""
+        # Small blocks: every short line may become several rows of details.
+        blocks, head = line_blocks(stream, LONGEST_RECORD, smaller_by=6), b""
         for block in blocks:
             head += block
             if not head.lstrip().startswith(b"#") or re.search(rb"(?m)^[^#\s]|^#CHROM", block):
