@@ -43,6 +43,7 @@ def run(arguments: Sequence[str]) -> int:
     log, lines = logging.getLogger("spliceanno"), _Lines()
     log.addHandler(lines)
     log.setLevel(logging.INFO)
+    log.propagate = False  # a library may have given the root logger a handler
     try:
         with spliceanno.make_context("spliceanno", list(arguments)) as context:
             spliceanno.invoke(context)
