@@ -69,13 +69,9 @@ def branchpoints(data: Path) -> None:
     threshold, rows = spliceanno.load_model("branchpoint-net").threshold, []
     for split in ("valid", "test"):
         labels, scores = all_70(union[union.split == split], "branchpoint-net")
-        above = scores >= threshold
-        for title, called in (
-            ("from the threshold up", above),
-            ("and each best site", above | (scores == scores.max(1, keepdims=True))),
-        ):
-            rows.append([split, title, labels[called].mean(), called[labels].mean()])
-    table([f"threshold {threshold}", "sites", "precision", "recall"], rows)
+        called = scores >= threshold
+        rows.append([split, labels[called].mean(), called[labels].mean()])
+    table([f"threshold {threshold}", "precision", "recall"], rows)
 
     whole = all_70(test, "branchpoint-net")
     rows = []
@@ -183,7 +179,7 @@ def every_snv(data: Path, vcf: Path, first: int, last: int, acceptors: int | Non
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 
 
-def losses_of(variants: pd.DataFrame, folder: Path) -> np.ndarray:
+def losses_of(variants: pd.DataFrame, folder: Path, *options: str) -> np.ndarray:
     """Through the real command, on a contig per variant: its 70 known bases in a made-up gene."""
     random = np.random.default_rng(0)
     genome, genes, records = "", "", ""
@@ -201,7 +197,7 @@ def losses_of(variants: pd.DataFrame, folder: Path) -> np.ndarray:
     for path, text in zip(paths, (genome, genes, HEADER + records), strict=True):
         path.write_text(text)
     done = subprocess.run(
-        ["spliceanno", "variants", *paths], capture_output=True, text=True, check=True
+        ["spliceanno", "variants", *paths, *options], capture_output=True, text=True, check=True
     )
     return np.array(re.findall(r"BP_LOSS=([^;]+);", done.stdout), float)
 
@@ -216,11 +212,11 @@ def variants(data: Path) -> None:
         everything = spliceanno.score_variants(*chr19(data), vcf)["variants"].to_pandas()
         background = everything.groupby(["start", "allele"]).loss.max().dropna()
         assayed, pathogenic = losses_of(leman, Path(name)), losses_of(hunter, Path(name))
+        by_lrem = losses_of(leman, Path(name), "-p", "branchpoint-lrem")
     truth = leman.label.to_numpy() == 1
-    print(
-        f"AUC on {len(truth)} assayed variants:",
-        with_interval(roc_auc_score, truth, assayed, draws=2000),
-    )
+    for model, losses in (("branchpoint-net", assayed), ("branchpoint-lrem", by_lrem)):
+        auc = with_interval(roc_auc_score, truth, losses, draws=2000)
+        print(f"{model}: AUC {auc} on {len(truth)} assayed variants")
     rows = []
     for percentile in (90, 95, 99):
         cut = round(np.percentile(background, percentile), 2)

@@ -1,5 +1,6 @@
 """The entry point: every expected failure becomes one line and an exit code."""
 
+import gc
 import logging
 import os
 import signal
@@ -33,6 +34,8 @@ def main() -> None:
             signal.signal(number, terminate)
     # Idle BLAS threads spin as they start; `train` raises the limit to --threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Tables of 100,000 contig names would otherwise be scanned again and again.
+    gc.set_threshold(200_000)
     try:
         sys.exit(run(sys.argv[1:]))
     except _Terminated as stop:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from spliceanno.errors import InputError, UsageError, bad_line, some_of
 from spliceanno.inputs.files import PathLike, read_text
@@ -14,15 +15,21 @@ class ContigNames:
 
     def __init__(self, names: Iterable[str], aliases: Sequence[Sequence[str]] = ()) -> None:
         self._exact = set(names)
-        self._plain: dict[str, str | None] = {}
-        for name in self._exact:
-            self._plain[_plain(name)] = None if _plain(name) in self._plain else name
         self._aliased: dict[str, str | None] = {}
         for synonyms in aliases:
             own = next((name for name in synonyms if name in self._exact), None)
             own = own or next(filter(None, map(self._plain.get, map(_plain, synonyms))), None)
             for name in synonyms if own else ():
                 self._aliased[name] = own if self._aliased.get(name, own) == own else None
+
+    @cached_property
+    def _plain(self) -> dict[str, str | None]:
+        """By plain spelling; None where two contigs share one."""
+        names: dict[str, str | None] = {}
+        for name in self._exact:
+            plain = _plain(name)
+            names[plain] = None if plain in names else name
+        return names
 
     def match(self, name: str) -> str | None:
         """The one contig that goes by this name, if there is one."""

@@ -41,8 +41,9 @@ def compression(path: Path) -> str | None:
 
 
 def read_index(fasta: Path) -> list[Entry]:
-    rows = (line.split("\t") for line in Path(f"{fasta}.fai").read_text("utf-8").splitlines())
-    return [Entry(name, *map(int, numbers)) for name, *numbers in rows]
+    cells = Path(f"{fasta}.fai").read_bytes().split()
+    columns = map(bytes.decode, cells[::5]), *(map(int, cells[at::5]) for at in range(1, 5))
+    return list(map(Entry._make, zip(*columns, strict=True)))
 
 
 def sound_index(fasta: Path) -> list[Entry] | None:

@@ -14,7 +14,6 @@ from spliceanno.outputs.cells import (
     TSV_SAFE,
     cells,
     concatenated,
-    escape,
     lines,
 )
 from spliceanno.outputs.track import PLACE, Layout
@@ -70,11 +69,10 @@ ROWS: dict[str, Callable[[Layout, pa.Table], memoryview]] = {
 
 def header(file_format: str, columns: list[str], contigs: Mapping[str, int]) -> bytes:
     if file_format == "gff3":
-        regions = (
-            f"##sequence-region {escape(name, GFF3_CONTIG_SAFE)} 1 {length}\n"
-            for name, length in contigs.items()
-        )
-        return "".join(["##gff-version 3\n", *regions]).encode()
+        names = cells(pa.array(list(contigs), pa.string()), GFF3_CONTIG_SAFE)
+        lengths = pa.array(list(contigs.values()), pa.int64()).cast(pa.string())
+        regions = concatenated("##sequence-region ", names, " 1 ", lengths, "\n")
+        return b"##gff-version 3\n" + joined_bytes(regions)
     return ("\t".join(columns) + "\n").encode() if file_format == "tsv" else b""
 
 

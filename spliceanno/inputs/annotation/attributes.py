@@ -27,6 +27,9 @@ def is_gff3(attributes: pa.Array) -> bool:
 def lookup(attributes: pa.Array, keys: Sequence[str], gff3: bool) -> pa.Array:
     """Each row's value for the first of these keys that it has, or null."""
     found = pa.nulls(len(attributes), pa.binary())
+    if len(keys) > 1:  # most files use one of them at most
+        text = bytes(joined_bytes(attributes)).lower()
+        keys = [key for key in keys if key.lower().encode() in text]
     for key in keys:
         for form in [_GFF3] if gff3 else [_GTF_QUOTED, _GTF_BARE]:
             found = _fill(found, attributes, form, key)
