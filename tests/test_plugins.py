@@ -157,7 +157,6 @@ def test_installed_plugins_are_listed_and_a_broken_one_is_reported(installed):
     assert "no_such_module" in by_name["broken"]["description"]
 
 
-@pytest.mark.usefixtures("big_files")
 def test_the_example_packages_run_on_several_workers(installed):
     bases, exons = small_gene()
     signal = pyBigWig.open("phylop.bw", "w")

@@ -1,7 +1,7 @@
 """A feature that reads a user's bigWig: -f conservation --set conservation.bigwig=phyloP.bw"""
 
 import numpy as np
-import pybigtools
+import pyBigWig
 
 from spliceanno import Batch, Feature, InputError, hookimpl
 
@@ -17,14 +17,14 @@ class Conservation(Feature):
         self.path = bigwig
 
     def transform(self, batch: Batch) -> np.ndarray:
-        file = pybigtools.open(self.path)
+        file = pyBigWig.open(self.path)
         names = {name.removeprefix("chr"): name for name in file.chroms()}
         means = np.zeros((len(batch), 1))
         places = zip(batch.column("chrom"), batch.column("start"), batch.column("end"), strict=True)
         for row, (chrom, start, end) in enumerate(places):
             if (name := names.get(chrom.removeprefix("chr"))) is None:
                 raise InputError(f"{self.path} has no contig {chrom!r}.")
-            means[row] = file.values(name, int(start), int(end), fillna=0).mean()
+            means[row] = np.nan_to_num(file.values(name, int(start), int(end))).mean()
         return means
 
 

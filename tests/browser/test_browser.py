@@ -79,7 +79,7 @@ def test_igv_finds_the_features_of_every_format(page, every_format, tmp_path):
                   const browser = await igv.createBrowser(document.getElementById("igv"), {
                     reference: {id: "demo", fastaURL: "g.fa", indexURL: "g.fa.fai"},
                     loadDefaultGenomes: false, locus: `19:${start + 1}-${end}`,
-                    tracks: names.map(url => ({url, name: url, height: 50, displayMode: "COLLAPSED"})),
+                    tracks: names.map(url => ({url, name: url, displayMode: "COLLAPSED"})),
                   });
                   const found = {};
                   for (const track of browser.findTracks(track => names.includes(track.name))) {
