@@ -6,17 +6,18 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from spliceanno.errors import SpliceannoError, UsageError
 
+T = TypeVar("T")
 CONNECT_SECONDS = 10
 
 log = logging.getLogger("spliceanno")
@@ -44,6 +45,14 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def in_order(pool: Executor | None, calls: Sequence[Callable[[], T]]) -> Iterator[T]:
+    """Not `Executor.map`: it cancels on failure, which trips a process pool as it breaks."""
+    if pool is None:
+        return (call() for call in calls)
+    futures = [pool.submit(call) for call in calls]
+    return (future.result() for future in futures)
+
+
 @contextmanager
 def local_pool(workers: int) -> Iterator[Executor]:
     # Forking starts at once, and spares a calling script the `__main__` guard.
@@ -62,7 +71,7 @@ def local_pool(workers: int) -> Iterator[Executor]:
             ) from error
         raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown()
 
 
 def _follow_parent() -> None:

@@ -1,15 +1,13 @@
 """Running a job's tasks and putting their parts together."""
 
-import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from functools import partial
-from typing import Any
 
 from tqdm import tqdm
 
-from spliceanno.engine.executors import local_pool, one_thread_each
+from spliceanno.engine.executors import in_order, local_pool, one_thread_each
 from spliceanno.engine.lineup import Lineup
 from spliceanno.engine.tasks import Job, Tally, run_part, run_part_on_worker
 from spliceanno.inputs.genome import Genome
@@ -30,11 +28,10 @@ def run_job(
     workers = min(threads, len(cuts))
     local = cluster is None and workers > 1
     with one_thread_each(), local_pool(workers) if local else nullcontext(cluster) as pool:
-        run: Callable[..., Iterable[Any]] = pool.map if pool else map
         task = partial(run_part_on_worker, job)
         if pool is None:
             task = partial(run_part, job, job.row_maker(lineup, genome))
-        results = run(task, range(len(cuts)), *zip(*cuts, strict=True))
+        results = in_order(pool, [partial(task, part, *cut) for part, cut in enumerate(cuts)])
         totals: dict[str, Tally] = {}
         bar = tqdm(results, "annotating", len(cuts), leave=False, disable=None, unit="part")
         for part, tallies in enumerate(bar):
@@ -42,5 +39,5 @@ def run_job(
                 tally = tallies[layout.name]
                 job.writer.append_part(part, len(cuts), layout, tally.columns, contigs)
                 totals.setdefault(layout.name, Tally(tally.columns)).add(tally)
-        list(run(operator.call, job.writer.finishing_steps(lineup.layouts, len(cuts), contigs)))
+        list(in_order(pool, job.writer.finishing_steps(lineup.layouts, len(cuts), contigs)))
     return totals
