@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,11 @@ def is_running(pid):
 def test_a_stopped_run_leaves_no_process_and_no_track(cli, earlier, whom, number, code):
     command = ["spliceanno", "annotate", *many_tasks(), "-o", "out", "--threads", "2"]
     command += ["--plugin", write("stall.py", STALLING_PLUGIN), "-f", "stall"]
-    run = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    # A shell's background jobs inherit an ignored SIGINT.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    run = subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=heed
+    )
     try:
         wait_for(lambda: len(list(Path().glob("*.pid"))) == 2)
         workers = [int(path.stem) for path in Path().glob("*.pid")]

@@ -145,12 +145,6 @@ class _Block:
         has_owner = to_numpy(self.owner.is_valid())
         orphans = np.flatnonzero(self.is_piece & ~has_owner)
         parsed.orphans, parsed.first_orphan = len(orphans), self.rows[orphans[:1]].sum()
-        if self.lines.is_unfinished and self.rows[-1] == len(self.lines) - 1:
-            open_quote = not self.gff3 and self.lines.text(self.rows[-1]).count(b'"') % 2
-            if open_quote or (self.is_piece[-1] and not has_owner[-1]):
-                raise BadLine(
-                    self.rows[-1], "the file is truncated here. Download or copy it again."
-                )
         at = np.flatnonzero(self.is_piece & has_owner)
         names = self.owner.take(at)
         if self.gff3:
@@ -168,6 +162,8 @@ class _Block:
 
         declared = np.flatnonzero(~self.is_piece & (self.kind != UNKNOWN))
         records = self.records(declared, self.declared_ids(declared))
+        if self.lines.is_unfinished and self.rows[-1] == len(self.lines) - 1:
+            self.refuse_cut_row(records)
         undeclared = ~to_numpy(pc.is_in(keys, records["key"]))[owner]
         loose = np.flatnonzero(undeclared)
         loose = loose[np.lexsort((self.kind[at[loose]], self.start[at[loose]]))]
@@ -180,6 +176,29 @@ class _Block:
         number[undeclared] = to_numpy(digits.view(pa.string()).cast(pa.int32()).fill_null(0))
         columns = [owner, self.start[at], self.end[at], self.strands(at), self.kind[at] == EXON]
         parsed.parts = Parts(owners, pa.table([*columns, number], schema=PIECES), records)
+
+    def refuse_cut_row(self, records: pa.Table) -> None:
+        """The last line has no end. That alone is no fault, but with anything else amiss it is."""
+        last, owner = np.array([len(self.rows) - 1]), self.owner[-1:]
+        cut = not self.gff3 and self.lines.text(self.rows[-1]).count(b'"') % 2 == 1
+        if self.is_piece[-1] and owner.null_count:
+            cut = True
+        elif self.is_piece[-1]:
+            own = records.filter(pc.is_in(records["key"], self.key(last, owner)))
+            kin = self.is_piece & to_numpy(pc.is_in(self.owner, owner))
+            if (
+                len(own) == 1
+                and (self.kind[kin] == EXON).any()
+                and own["line"][0].as_py() < self.rows[kin][0]
+            ):
+                # The exons so far reach one end of their transcript, and not the other.
+                reaches = self.start[kin].min() == own["start"][0].as_py()
+                cut |= reaches != (self.end[kin].max() == own["end"][0].as_py())
+        if cut:
+            problem = (
+                "the file seems truncated here. Copy it again; if it is whole, end its last line."
+            )
+            raise BadLine(self.rows[-1], problem)
 
     def strands(self, at: np.ndarray) -> np.ndarray:
         codes, symbols = encode(self.lines.field(self.rows, 6).take(at))
