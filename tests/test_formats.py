@@ -171,6 +171,21 @@ def test_a_gene_plot_closes_in_on_its_likeliest_cassette_exon(result):
     assert f"{max(exons)[1] + 1:,}" in titles[0]
 
 
+@pytest.mark.parametrize("gene", ["LDLR", "EPOR"])
+def test_an_exons_close_up_has_the_sites_of_its_own_acceptor(result, gene):
+    spliceanno.plot(GENOME, ANNOTATION, "gene.svg", gene=gene)
+    exons = rows(result["cassette_exons"], "score", "start", "end", "strand", "genes")
+    sites = rows(result["branchpoints"], "acceptor", "rank", "score")
+    best = {acceptor: score for acceptor, rank, score in sites if rank == 1}
+    expected = [
+        best[f"19:{start if strand == '+' else end + 1}:{strand}"]
+        for _, start, end, strand, _ in sorted(e for e in exons if gene in e[4])[:-4:-1]
+    ]
+    panels = re.split("Branchpoints before", " ".join(texts_of("gene.svg")))[:3]
+    labels = [re.findall(r"(?<!score )\b[01]\.\d\d\b", panel) for panel in panels]
+    assert [max(map(float, found)) for found in labels] == pytest.approx(expected, abs=0.006)
+
+
 def test_a_close_up_shows_the_bases():
     genome, genes = fasta("g.fa", {"1": BASES}), write("a", gtf(EXONS))
     spliceanno.plot(genome, genes, "near.svg", region="1:1501-1580")

@@ -57,7 +57,7 @@ def locus_panels(
         )
         bases = decode(Batch("intron", reference.genome, spans, {}, "").sequences().codes).decode()
         probabilities = np.zeros(high - low)
-        for site in sites:
+        for site in _sites_before(exon, sites) if exon else sites:
             if site["strand"] == strand and low <= site["start"] < high:
                 probabilities[site["start"] - low] = max(
                     probabilities[site["start"] - low], site["score"]
@@ -90,6 +90,13 @@ def locus_panels(
         )
         panels.append(close_up(title, low, low + 70 + _EXON_BASES, exon["strand"], exon))
     return panels
+
+
+def _sites_before(exon: Row, sites: list[Row]) -> list[Row]:
+    """Those of the exon's own 3' splice site, not of another one nearby."""
+    if exon["strand"] == "-":
+        return [site for site in sites if site["end"] + site["offset"] == exon["end"]]
+    return [site for site in sites if site["start"] - site["offset"] == exon["start"]]
 
 
 def parse_variant(text: str) -> VariantBlock:
