@@ -23,8 +23,9 @@ def standard_output() -> BinaryIO:
     return open(sys.stdout.fileno(), "wb", closefd=False)
 
 
-def check_writable(target: Path) -> None:
-    """Say now, not after hours of work, that a file cannot be written."""
+def check_output(target: Path, inputs: Iterable[object]) -> None:
+    """Say now, not after hours of work, that a file cannot or must not be written."""
+    refuse_to_overwrite(target, inputs)
     if target.exists() and not (target.is_file() or target.is_dir()):
         return
     folder = next(parent for parent in target.absolute().parents if parent.exists())

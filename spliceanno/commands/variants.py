@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from spliceanno.atomic import check_writable, refuse_to_overwrite, replacing
+from spliceanno.atomic import check_output, replacing
 from spliceanno.commands.annotate import Result
 from spliceanno.commands.arguments import Names, check_range, listed, selection_of
 from spliceanno.contract.registry import Options, PluginSpec, PredictorSpec, Registry
@@ -65,8 +65,7 @@ def score_variants(
     threads, file_format = thread_count(threads), output_format(output, format)
     model = branchpoint_predictor(Registry(listed(plugins), options), predictor)
     for target in (Path(path) for path in (output, summary) if path not in (None, "-")):
-        refuse_to_overwrite(target, [genome, annotation, vcf, aliases, predictor, *listed(plugins)])
-        check_writable(target)
+        check_output(target, [genome, annotation, vcf, aliases, predictor, *listed(plugins)])
     selection = selection_of(region, gene, biotype, tag, attribute)
     with Spool(output, file_format) as spool:
         with open_vcf(vcf) as (header, blocks), one_thread_each():

@@ -73,7 +73,7 @@ def transcripts_panel(
         axes.set_ylim(max(len(shown), 1) - 0.4, -0.6)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
-        _genome_axis(axes, view)
+        _base_axis(axes, view[0] + 0.5, view[1] + 0.5)
         shades = ListedColormap([rgb(shade("exon", score)) for score in np.linspace(0, 1, 50)])
         key = axes.inset_axes((1.01, 0, 0.012, 1))
         axes.figure.colorbar(ScalarMappable(Normalize(0, 1), shades), key, label="cassette score")
@@ -92,7 +92,7 @@ def sites_panel(view: tuple[int, int], sites: list[dict[str, Any]]) -> Panel:
         if len(axes.lines) > 1:
             axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
         axes.set(ylim=(0, 1.05), ylabel="probability")
-        _genome_axis(axes, view)
+        _base_axis(axes, view[0] + 0.5, view[1] + 0.5)
 
     return Panel(1.0, "Branchpoints", draw)
 
@@ -112,6 +112,7 @@ def bases_panel(
             axes.axvspan(first - 0.5, last + 0.5, color=colour, lw=0, zorder=0)
         axes.bar(places, np.maximum(probabilities, 0), 0.8, color=rgb(RED))
         size = min(10.0, 950 / len(places))
+        labelled_from = max(0.1, np.sort(probabilities)[-3:][0])
         for place, base, probability in zip(places, bases, probabilities, strict=True):
             colour = BASE_COLOURS.get(base, "#777777")
             axes.text(
@@ -125,17 +126,15 @@ def bases_panel(
                 family="monospace",
                 weight="bold",
             )
-            if probability >= max(0.1, np.sort(probabilities)[-3:][0]):
+            if probability >= labelled_from:
                 axes.text(place, probability + 0.03, f"{probability:.2f}", ha="center", size=7)
         axes.set(ylim=(-0.25, 1.15), yticks=(0, 0.5, 1), ylabel="probability", xlabel=label)
-        axes.set_xlim(places[0] - 0.5 * places.step, places[-1] + 0.5 * places.step)
-        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        _base_axis(axes, places[0] - 0.5 * places.step, places[-1] + 0.5 * places.step)
 
     return Panel(1.2, title, draw)
 
 
-def _genome_axis(axes: Axes, view: tuple[int, int]) -> None:
-    axes.set_xlim(view[0] + 0.5, view[1] + 0.5)
+def _base_axis(axes: Axes, left: float, right: float) -> None:
+    axes.set_xlim(left, right)
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

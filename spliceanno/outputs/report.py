@@ -31,11 +31,10 @@ def write_report(
     tracks: Mapping[Layout, tuple[Predictor, Iterable[pa.Table]]],
     reference: Reference,
 ) -> None:
-    sections = []
+    sections, here = [], ContigNames(reference.contigs())
     for layout, (predictor, parts) in tracks.items():
         table = pa.concat_tables(parts)
         trained_on = predictor.about.get("training_contigs", [])
-        here = ContigNames(reference.contigs())
         sections.append(
             {
                 "layout": layout,

@@ -12,10 +12,21 @@ from spliceanno_branchpoint.training.layers import Network
 
 BATCH = 256
 RATE = 0.01
+OTHER_HEADS_WEIGHT = 0.5
 _WARM_UP = 60
 
 Lesson = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Base codes, target probabilities by head, and a weight per row and head."""
+
+
+def shuffled_batches(count: int, steps: int, random: np.random.Generator) -> np.ndarray:
+    """Row numbers for each step, from one shuffled pass over the rows after another."""
+    order = np.concatenate([random.permutation(count) for _ in range(steps * BATCH // count + 1)])
+    return order[: steps * BATCH].reshape(steps, BATCH)
+
+
+def head_weights(heads: int) -> np.ndarray:
+    return np.where(np.arange(heads), OTHER_HEADS_WEIGHT, 1).astype(np.float32)
 
 
 def descend(
@@ -47,6 +58,6 @@ def probabilities(network: Network, codes: np.ndarray) -> np.ndarray:
 
 
 def _logits(network: Network, codes: Tensor) -> Tensor:
-    # Half precision is three times as fast where the processor has it, and far slower elsewhere.
+    # Half precision pays only where the processor has instructions for it.
     with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
         return network(codes)

@@ -6,7 +6,13 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from spliceanno_branchpoint.training.descent import BATCH, Lesson, descend
+from spliceanno_branchpoint.training.descent import (
+    BATCH,
+    Lesson,
+    descend,
+    head_weights,
+    shuffled_batches,
+)
 from spliceanno_branchpoint.training.layers import MIX, Network
 from spliceanno_branchpoint.training.sequences import invented
 
@@ -29,11 +35,10 @@ def student(codes: np.ndarray, opinion: Callable[[np.ndarray], np.ndarray], step
     targets = np.concatenate(
         [opinion(part).astype(np.float16) for part in np.split(sequences, count // BATCH)]
     )
-    order = np.concatenate([random.permutation(count) for _ in range(steps * BATCH // count + 1)])
-    weights = np.where(np.arange(targets.shape[1]), 0.5, 1).astype(np.float32)
+    batches, weights = shuffled_batches(count, steps, random), head_weights(targets.shape[1])
 
     def lesson(step: int) -> Lesson:
-        rows = order[step * BATCH : (step + 1) * BATCH]
+        rows = batches[step]
         return sequences[rows], targets[rows], weights
 
     torch.manual_seed(0)

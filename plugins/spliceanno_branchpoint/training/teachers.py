@@ -8,11 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from spliceanno_branchpoint.training.descent import BATCH, Lesson, descend
+from spliceanno_branchpoint.training.descent import (
+    BATCH,
+    Lesson,
+    descend,
+    head_weights,
+    shuffled_batches,
+)
 from spliceanno_branchpoint.training.layers import LSTM, MIX, Network, Plan
 from spliceanno_branchpoint.training.sequences import roughened
 
-OTHER_HEADS_WEIGHT = 0.5
 WEIGHT_DECAY = 0.25
 
 log = logging.getLogger("spliceanno")
@@ -47,14 +52,12 @@ def teacher(
     log.info("training teacher %d", number + 1)
     random = np.random.default_rng(number)
     steps = max(int(epochs * design.share_of_epochs * len(codes) / BATCH), 1)
-    passes = steps * BATCH // len(codes) + 1
-    order = np.concatenate([random.permutation(len(codes)) for _ in range(passes)])
-    head_weights = np.where(np.arange(labels.shape[1]), OTHER_HEADS_WEIGHT, 1).astype(np.float32)
+    batches, weights = shuffled_batches(len(codes), steps, random), head_weights(labels.shape[1])
 
     def lesson(step: int) -> Lesson:
-        rows = order[step * BATCH : (step + 1) * BATCH]
+        rows = batches[step]
         seen, targets = roughened(codes[rows], labels[rows], random)
-        return seen, targets, targets.any(axis=2) * head_weights
+        return seen, targets, targets.any(axis=2) * weights
 
     descend(network, lesson, steps, WEIGHT_DECAY, f"teacher {number + 1}")
     if saved:

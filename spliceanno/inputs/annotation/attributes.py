@@ -33,7 +33,7 @@ def lookup(attributes: pa.Array, keys: Sequence[str], gff3: bool) -> pa.Array:
     for key in keys:
         for form in [_GFF3] if gff3 else [_GTF_QUOTED, _GTF_BARE]:
             found = _fill(found, attributes, form, key)
-    return pc.if_else(pc.equal(pc.binary_length(found), 0), None, found)
+    return _null_if_empty(found)
 
 
 def lookup_gtf_ids(attributes: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -42,7 +42,7 @@ def lookup_gtf_ids(attributes: pa.Array) -> tuple[pa.Array, pa.Array]:
     columns = []
     for key in ("gene_id", "transcript_id"):
         found = _fill(pa.nulls(len(beginnings), pa.binary()), beginnings, _GTF_QUOTED, key)
-        found = pc.if_else(pc.equal(pc.binary_length(found), 0), None, found).take(row)
+        found = _null_if_empty(found).take(row)
         missing = found.is_null()
         columns.append(
             pc.replace_with_mask(found, missing, lookup(attributes.filter(missing), [key], False))
@@ -58,6 +58,10 @@ def _fill(found: pa.Array, attributes: pa.Array, form: str, key: str) -> pa.Arra
     rows = attributes if found.null_count == len(found) else attributes.filter(missing)
     values = pc.struct_field(pc.extract_regex(rows, form.format(f"(?i:{re.escape(key)})")), 0)
     return pc.replace_with_mask(found, missing, values)
+
+
+def _null_if_empty(values: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(pc.binary_length(values), 0), None, values)
 
 
 def has_value(attributes: pa.Array, key: str, values: Sequence[str], gff3: bool) -> np.ndarray:

@@ -7,7 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import encode, encode_sorted, offsets_of, on_one_axis, run_starts, to_numpy
+from spliceanno.arrays import (
+    covered,
+    encode,
+    encode_sorted,
+    offsets_of,
+    on_one_axis,
+    run_starts,
+    to_numpy,
+)
 from spliceanno.errors import UsageError, some_of
 from spliceanno.inputs.annotation.selection import Region, Selection, of_genes
 from spliceanno.inputs.contigs import ContigNames
@@ -73,9 +81,8 @@ def arrange(
 
 
 def overlaps(start: np.ndarray, end: np.ndarray, regions: np.ndarray) -> np.ndarray:
-    order = np.argsort(regions[0])
-    reach = np.maximum.accumulate(np.append(-1, regions[1][order]))
-    return reach[np.searchsorted(regions[0][order], end)] > start
+    """Whether a region starts by the interval's last base, and reaches past its first."""
+    return covered(end - 1, start + 1, regions[0], regions[1])
 
 
 def _regions(selection: Selection, names: list[str], shown_as: Mapping[str, str]) -> np.ndarray:
