@@ -200,3 +200,50 @@ def test_coordinates_beyond_two_to_the_31():
         (a + far, s) for a, s in rows(expected, "start", "score")
     ]
     assert Path("out/introns.bed.gz.csi").exists()
+
+
+@pytest.fixture
+def own_cache(monkeypatch):
+    monkeypatch.setenv("SPLICEANNO_CACHE", "cache")
+    write("g.gz", gzip.compress(clean()))
+    return Path("cache")
+
+
+@pytest.mark.parametrize("name", ["genome.fa", "genome.fa.fai", "contents.json"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        os.unlink,
+        lambda path: os.truncate(path, 9),
+        lambda path: write(path, path.read_bytes()[::-1]),
+    ],
+)
+def test_a_damaged_cache_entry_is_rebuilt(own_cache, name, damage):
+    sequences("g.gz")
+    damage(next(own_cache.glob(f"genome-*/{name}")))
+    assert sequences("g.gz") == EXPECTED
+
+
+def test_a_cache_entry_stays_while_it_is_in_use(own_cache):
+    in_use = genome.Genome.open("g.gz")
+    os.utime("g.gz", (0, 0))
+    assert sequences("g.gz") == EXPECTED
+    assert in_use.fasta.exists()
+    del in_use
+    os.utime("g.gz", (1, 1))
+    sequences("g.gz")
+    assert len(list(own_cache.glob("genome-*/"))) == 1
+
+
+def test_a_full_cache_loses_what_was_used_longest_ago_and_nothing_of_the_users(
+    own_cache, monkeypatch
+):
+    monkeypatch.setenv("SPLICEANNO_CACHE_GB", "0.000008")  # two of these genomes
+    (own_cache / "mine").mkdir(parents=True)
+    folders = {}
+    for name in "abac":
+        if name not in folders:
+            write(name, gzip.compress(clean()))
+        folders[name] = genome.Genome.open(name).fasta.parent
+    assert [folder.exists() for folder in folders.values()] == [True, False, True]
+    assert (own_cache / "mine").exists()

@@ -11,9 +11,15 @@ from spliceanno.arrays import offsets_of, on_one_axis
 from spliceanno.contract.bases import encode
 from spliceanno.contract.batch import Spans
 from spliceanno.errors import InputError
-from spliceanno.inputs.fasta_index import Entry
 from spliceanno.inputs.files import PathLike
-from spliceanno.inputs.genome_cache import PIECE, PIECE_MARK, indexed, pieces, whole_contigs
+from spliceanno.inputs.genome_cache import (
+    PIECE,
+    PIECE_MARK,
+    IndexedFasta,
+    indexed,
+    pieces,
+    whole_contigs,
+)
 
 _MARGIN = 128
 """Read this much more on either side, so that most later windows are already in memory."""
@@ -25,10 +31,12 @@ _OFF_THE_START = 1 << 24
 class Genome:
     """Contigs are numbered in the FASTA's order. Beyond their ends every base is N."""
 
-    def __init__(self, fasta: Path, entries: list[Entry] | None = None) -> None:
+    def __init__(self, fasta: Path | IndexedFasta) -> None:
         pysam.set_verbosity(0)
-        entries = entries or whole_contigs(fasta)
-        self.fasta = fasta
+        self.indexed = (
+            IndexedFasta(fasta, whole_contigs(fasta)) if isinstance(fasta, Path) else fasta
+        )
+        self.fasta, entries, _ = self.indexed
         self.names = [entry.name for entry in entries]
         self._numbers: dict[str | None, int] = {name: i for i, name in enumerate(self.names)}
         self.lengths = np.array([entry.length for entry in entries], np.int64)
@@ -37,12 +45,12 @@ class Genome:
             for number, entry in enumerate(entries)
             if entry.length >= 2 * PIECE
         }
-        self._file = pysam.FastaFile(str(fasta))
+        self._file = pysam.FastaFile(str(self.fasta))
         self._held = _Stretches(np.empty(0), np.empty(0), np.empty(0, np.uint8))
 
     @classmethod
     def open(cls, path: PathLike) -> "Genome":
-        return cls(*indexed(path))
+        return cls(indexed(path))
 
     def numbers(self, names: Iterable[str | None]) -> np.ndarray:
         """Each contig's number, or -1."""

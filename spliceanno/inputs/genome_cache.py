@@ -1,19 +1,17 @@
 """Making a FASTA file ready for pysam, in a cache where the file as given will not do."""
 
-import hashlib
 import logging
-import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pysam
-from filelock import FileLock
 
+from spliceanno import cache
 from spliceanno.errors import InputError, some_of
 from spliceanno.inputs.fasta_index import Entry, compression, read_index, sound_index
 from spliceanno.inputs.files import BLOCK_SIZE, PathLike, open_bytes
@@ -21,26 +19,34 @@ from spliceanno.inputs.files import BLOCK_SIZE, PathLike, open_bytes
 PIECE = 1 << 30
 """pysam counts bases in 32 bits, so longer contigs are indexed again as overlapping pieces."""
 PIECE_MARK = "\x01"
+_NAME = "genome.fa"
 
 log = logging.getLogger("spliceanno")
 
 
-def cache_folder() -> Path:
-    if folder := os.environ.get("SPLICEANNO_CACHE"):
-        return Path(folder).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spliceanno"
+class IndexedFasta(NamedTuple):
+    path: Path
+    entries: list[Entry]
+    lease: cache.Entry | None = None
+    """Keeps a derived file in the cache."""
 
 
-def indexed(path: PathLike) -> tuple[Path, list[Entry]]:
+def indexed(path: PathLike) -> IndexedFasta:
     """A FASTA file that has a sound index beside it, and that index."""
     pysam.set_verbosity(0)
     given = Path(path).absolute()
     _refuse_other_files(path)
     entries = sound_index(given) if compression(given) != "gzip" else None
     if entries and all(entry.length < 2 * PIECE for entry in entries):
-        return given, entries
-    fasta = _cached(given.resolve(), lambda draft: _derive(path, draft, entries))
-    return fasta, whole_contigs(fasta)
+        return IndexedFasta(given, entries)
+    try:
+        lease = cache.entry("genome", given, lambda folder: _derive(path, folder / _NAME, entries))
+    except OSError as error:
+        raise InputError(
+            f"cannot index {path} in the cache {cache.cache_folder()}: {error.strerror}. "
+            "Set SPLICEANNO_CACHE to a writable folder with room for the genome."
+        ) from error
+    return IndexedFasta(lease.folder / _NAME, whole_contigs(lease.folder / _NAME), lease)
 
 
 def whole_contigs(fasta: Path) -> list[Entry]:
@@ -74,36 +80,8 @@ def _refuse_other_files(path: PathLike) -> None:
         )
 
 
-def _cached(source: Path, derive: Callable[[Path], None]) -> Path:
-    status = source.stat()
-    # Any change to the content moves ctime, which no program can set back.
-    stamp = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
-    home = cache_folder() / hashlib.sha256(bytes(source)).hexdigest()[:16]
-    fasta = home / stamp / "genome.fa"
-    if fasta.exists():
-        return fasta
-    try:
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with FileLock(home / "lock"):
-            if not fasta.exists():
-                for outdated in filter(Path.is_dir, home.iterdir()):
-                    shutil.rmtree(outdated)
-                (draft := home / "draft").mkdir()
-                try:
-                    derive(draft / fasta.name)
-                    draft.rename(fasta.parent)
-                finally:
-                    shutil.rmtree(draft, ignore_errors=True)
-    except OSError as error:
-        raise InputError(
-            f"cannot index {source} in the cache {cache_folder()}: {error.strerror}. "
-            "Set SPLICEANNO_CACHE to a writable folder with room for the genome."
-        ) from error
-    return fasta
-
-
 def _derive(path: PathLike, fasta: Path, entries: list[Entry] | None) -> None:
-    log.info("indexing %s, once, in %s", path, cache_folder())
+    log.info("indexing %s, once, in %s", path, cache.cache_folder())
     source = Path(path).resolve()
     if compression(source) != "gzip":
         fasta.symlink_to(source)
