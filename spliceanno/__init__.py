@@ -1,5 +1,6 @@
 """Branchpoints and cassette exons, from a genome and its annotation to browser tracks."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from spliceanno.contract.hooks import hookimpl
     from spliceanno.contract.predictor import Predictor
     from spliceanno.outputs.track import Track
+
+# onnxruntime reports to its maker unless this is set before it loads. Workers import this too.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `spliceanno --help` loads no array library.
 _HOMES = {

@@ -10,6 +10,7 @@ from types import FrameType
 
 import click
 
+from spliceanno.cache import cache_folder
 from spliceanno.cli.commands import spliceanno
 from spliceanno.errors import SpliceannoError, UsageError
 
@@ -34,6 +35,8 @@ def main() -> None:
             signal.signal(number, terminate)
     # Idle BLAS threads spin as they start; `train` raises the limit to --threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # matplotlib would keep its list of fonts in the user's home.
+    os.environ.setdefault("MPLCONFIGDIR", str(cache_folder() / "matplotlib"))
     # Tables of 100,000 contig names would otherwise be scanned again and again.
     gc.set_threshold(200_000)
     try:
