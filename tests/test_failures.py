@@ -48,6 +48,7 @@ def test_a_new_run_removes_the_last_runs_tracks_and_nothing_else(cli):
     write("out/mine.bed", "keep")
     cli("annotate", GENOME, ANNOTATION, "-o", "out", "-p", "branchpoint-lrem", "--format", "tsv")
     assert sorted(os.listdir("out")) == [
+        ".spliceanno.json",
         "branchpoints.tsv",
         "introns.tsv",
         "mine.bed",
@@ -58,6 +59,42 @@ def test_a_new_run_removes_the_last_runs_tracks_and_nothing_else(cli):
 def test_another_programs_summary_is_not_replaced(cli):
     write("summary.json", "{}")
     cli("annotate", GENOME, ANNOTATION, "-o", ".").fails_with("not spliceanno's", code=2)
+
+
+@pytest.mark.parametrize("name", ["introns.bed", "report.html", "introns.bb", ".spliceanno.json"])
+@pytest.mark.usefixtures("big_files")
+def test_a_users_own_file_survives_by_a_refusal_that_names_it(cli, name):
+    Path("out").mkdir()
+    write(f"out/{name}", "mine")
+    run = ["annotate", GENOME, ANNOTATION, "-o", "out", "--report", "--format", "bed,bigbed"]
+    cli(*run).fails_with(name, code=2)
+    assert files_of("out") == {name: b"mine"}
+
+
+def test_a_track_that_the_user_has_changed_is_theirs(cli):
+    run = ["annotate", GENOME, ANNOTATION, "-o", "out"]
+    cli(*run)
+    edited = Path("out/introns.bed").read_bytes().replace(b"LDLR", b"MINE")
+    write("out/introns.bed", edited)
+    cli(*run).fails_with("introns.bed", code=2)
+    assert cli(*run, "--format", "tsv").code == 0
+    assert Path("out/introns.bed").read_bytes() == edited
+
+
+@pytest.mark.parametrize("deleted", [["summary.json", "introns.bed.gz"], [".spliceanno.json"]])
+def test_a_step_runs_again_after_some_of_its_files_were_deleted(cli, deleted):
+    run = ["annotate", GENOME, ANNOTATION, "-o", "out", "--bgzip"]
+    cli(*run)
+    for name in deleted:
+        Path("out", name).unlink()
+    assert cli(*run, "--gene", "EPOR").code == 0
+
+
+def test_a_users_hidden_folder_is_not_swept_away(cli):
+    Path("out/.spliceanno-data").mkdir(parents=True)
+    genes = write("out/.spliceanno-data/genes", ANNOTATION.read_bytes())
+    assert cli("annotate", GENOME, genes, "-o", "out").code == 0
+    assert genes.exists()
 
 
 def is_running(pid):
@@ -96,7 +133,7 @@ def test_a_stopped_run_leaves_no_process_and_no_track(cli, earlier, whom, number
     assert ("worker process died" in log) == (whom == "worker")
     if code == -9:  # only the next run can clear up after that
         cli("annotate", GENOME, ANNOTATION, "-o", "out", "--gene", "EPOR")
-    assert not list(Path("out").glob(".*"))
+    assert not list(Path("out").glob(".spliceanno-*"))
 
 
 @pytest.mark.parametrize("formats", ["gff3", "bigbed"])

@@ -237,3 +237,23 @@ def test_a_variant_plot_has_the_reference_above_the_variant(branch):
         < svg.index("g1: reference")
         < svg.index(f"BP_LOSS {scored(edit(branch, 1, 'G'))[0]['loss']:.2f}")
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ("-o /dev/stdout >> kept", 0),
+        ("-o /dev/fd/5 5>> kept", 0),
+        ("-o out.vcf --summary /dev/stderr 2>> kept", 0),
+        ("-o kept --summary ./kept", 2),
+        ("--summary kept >> kept", 2),
+        ("-o kept < kept", 2),
+    ],
+)
+def test_no_output_takes_the_place_of_another_or_of_a_stream(options, code):
+    genome, genes, vcf = inputs("")
+    write("kept", HEADER)
+    command = f"spliceanno variants {genome} {genes} {'-' if '<' in options else vcf} {options}"
+    assert subprocess.run(command, shell=True, executable="bash").returncode == code
+    before, _, added = Path("kept").read_text().partition(HEADER)
+    assert (before, "spliceanno" in added) == ("", code == 0)

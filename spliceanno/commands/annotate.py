@@ -101,6 +101,7 @@ def annotate(
         wanted = () if output is None else tuple(dict.fromkeys(formats))
         writer = Writer(staging, wanted, bgzip, keep_tracks or report)
         planned = [file for layout in lineup.layouts for file in writer.text_files(layout).values()]
+        planned += ["report.html"] * report + ["hub.txt"] * hub
         folder.check_replaceable(target, planned, inputs)
         pool = stack.enter_context(cluster(scheduler)) if scheduler is not None else None
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spliceanno.atomic import replacing
+from spliceanno.atomic import writing
 from spliceanno.commands.annotate import Result, annotate
 from spliceanno.inputs.files import PathLike
 
@@ -18,6 +18,6 @@ def demo(output: PathLike = "spliceanno-demo") -> Result:
     (inputs := Path(output) / "input").mkdir(exist_ok=True)
     for source in _DATA.iterdir():
         if not (inputs / source.name).exists():
-            with replacing(inputs / source.name) as draft:
-                draft.write_bytes(source.read_bytes())
+            with writing(inputs / source.name) as copy:
+                copy.write(source.read_bytes())
     return result

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from spliceanno.atomic import check_output
+from spliceanno.atomic import check_outputs
 from spliceanno.commands.arguments import Names, listed, selection_of
 from spliceanno.contract.registry import Options, PluginSpec, PredictorSpec, Registry
 from spliceanno.engine import views
@@ -40,7 +40,7 @@ def plot(
         raise UsageError(f"the picture's name must end in one of {', '.join(pictures.FORMATS)}.")
     if not (gene or region or variant):
         raise UsageError("say what to draw: --gene, --region or --variant.")
-    check_output(output, [genome, annotation, aliases])
+    check_outputs([output], [genome, annotation, aliases])
     if variant:
         block = views.parse_variant(variant)
         predictor = branchpoint_predictor(

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from spliceanno.atomic import check_output
+from spliceanno.atomic import check_outputs
 from spliceanno.commands.arguments import Names, listed, words
 from spliceanno.commands.examples import read_examples
 from spliceanno.contract.predictor import Predictor
@@ -44,8 +44,7 @@ def train(
     model = Registry(listed(plugins), options).untrained(predictor, words(features))
     if not model.learns():
         raise UsageError(f"predictor {predictor!r} has nothing to learn.")
-    if output is not None:
-        check_output(Path(output), [labels, genome, annotation, aliases, extra, *listed(plugins)])
+    check_outputs([output], [labels, genome, annotation, aliases, extra, *listed(plugins)])
     examples = read_examples(model, labels, genome, annotation, aliases, extra, threads)
     held_out = in_split(examples.batch, "test") | on_contigs(examples.batch, words(hold_out))
     training = fit(model, examples, held_out, threads)

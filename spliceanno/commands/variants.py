@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from spliceanno.atomic import check_output, replacing
+from spliceanno.atomic import check_outputs, writing
 from spliceanno.commands.annotate import Result
 from spliceanno.commands.arguments import Names, check_range, listed, selection_of
 from spliceanno.contract.registry import Options, PluginSpec, PredictorSpec, Registry
@@ -64,8 +64,9 @@ def score_variants(
     check_range("min_intron", min_intron, 1)
     threads, file_format = thread_count(threads), output_format(output, format)
     model = branchpoint_predictor(Registry(listed(plugins), options), predictor)
-    for target in (Path(path) for path in (output, summary) if path not in (None, "-")):
-        check_output(target, [genome, annotation, vcf, aliases, predictor, *listed(plugins)])
+    check_outputs(
+        [output, summary], [genome, annotation, vcf, aliases, predictor, *listed(plugins)]
+    )
     selection = selection_of(region, gene, biotype, tag, attribute)
     with Spool(output, file_format) as spool:
         with open_vcf(vcf) as (header, blocks), one_thread_each():
@@ -108,8 +109,8 @@ def score_variants(
             threads,
         )
     if summary is not None:
-        with replacing(Path(summary)) as draft:
-            draft.write_text(json.dumps(account, indent=2) + "\n")
+        with writing(Path(summary)) as file:
+            file.write(json.dumps(account, indent=2).encode() + b"\n")
     counts = "{scored:,} of {alleles:,} alleles scored, in {records:,} records".format(**account)
     log.info("%s%s", counts, reasons(account["skipped"]))
     return Result({"variants": Track(pa.concat_tables(tables))} if keep_tracks else {}, account)

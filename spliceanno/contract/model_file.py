@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from spliceanno.atomic import replacing
+from spliceanno.atomic import writing
 from spliceanno.contract.plugin import Plugin
 from spliceanno.contract.predictor import Predictor
 from spliceanno.errors import InputError
@@ -62,9 +62,11 @@ def write_model(predictor: Predictor, path: Path) -> None:
         "threshold": float(predictor.threshold),
         "about": predictor.about,
     }
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, data in {"model.json": json.dumps(header, indent=1).encode(), **members}.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    with writing(path) as file:
+        file.write(packed.getvalue())
 
 
 def read_model(path: Path) -> StoredModel:

@@ -1,7 +1,6 @@
 """The output folder: one run's files replace the last run's, all together or not at all."""
 
 import fcntl
-import json
 import os
 import shutil
 import signal
@@ -12,10 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from spliceanno.atomic import refuse_to_overwrite
-from spliceanno.errors import UsageError
+from spliceanno.errors import UsageError, some_of
+from spliceanno.outputs import ownership
+from spliceanno.outputs.ownership import SUMMARY
 
-SUMMARY = "summary.json"
 _STAGING_PREFIX = ".spliceanno-"
+_STAGING_MARKER = ".unfinished-run-of-spliceanno"
 
 
 @contextmanager
@@ -27,6 +28,7 @@ def staging_folder(output: Path) -> Iterator[Path]:
         with _locked(output):
             _sweep(output)
             staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=output)).absolute()
+            (staging / _STAGING_MARKER).touch()
             in_use = os.open(staging, os.O_RDONLY)
             _lock(in_use)
     except OSError as error:
@@ -42,43 +44,49 @@ def staging_folder(output: Path) -> Iterator[Path]:
                     folder.rmdir()
 
 
-def check_replaceable(output: Path, names: Collection[str], inputs: Sequence[object]) -> None:
-    for name in {*names, *_files_of_last_run(output), SUMMARY}:
+def check_replaceable(output: Path, names: Collection[str], inputs: Sequence[object]) -> set[str]:
+    """Refuse to write these names over anything but our own files; return those."""
+    ours = ownership.our_files(output)
+    for name in sorted({*names, *ours, SUMMARY}):
         refuse_to_overwrite(output / name, inputs)
-        if (output / name).is_dir():
-            raise UsageError(f"{output / name} is a folder. Move it, or choose another output.")
+    foreign = [
+        name for name in (*names, SUMMARY) if name not in ours and _holds_data(output / name)
+    ]
+    foreign += [ownership.RECORD] * ownership.is_foreign_record(output)
+    if foreign:
+        raise UsageError(
+            f"{some_of(foreign, 9)} in {output} is not spliceanno's, or was changed after "
+            "spliceanno wrote it. Move it, or choose another output."
+        )
+    return ours
 
 
 def publish(staging: Path, output: Path, names: Collection[str], inputs: Sequence[object]) -> None:
     """Move the files in, and the summary last: a folder with a summary holds one whole run."""
+    new = [(name, ownership.checksum(staging / name)) for name in [*names, SUMMARY]]
     with _locked(output), _uninterrupted():
-        check_replaceable(output, names, inputs)
-        for name in [SUMMARY, *_files_of_last_run(output)]:
+        ours = check_replaceable(output, names, inputs)
+        # Both runs' files are claimed meanwhile, in case this one is killed half way.
+        ownership.record(output, new + [(name, ownership.checksum(output / name)) for name in ours])
+        for name in [SUMMARY, *ours]:
             (output / name).unlink(missing_ok=True)
-        for name in [*names, SUMMARY]:
+        for name, _ in new:
             (staging / name).replace(output / name)
+        ownership.record(output, new)
 
 
-def _files_of_last_run(output: Path) -> list[str]:
-    if not (output / SUMMARY).is_file():
-        return []
-    try:
-        summary = json.loads((output / SUMMARY).read_bytes())
-        if "spliceanno" in summary:
-            return [name for name in summary["files"] if name == Path(name).name]
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise UsageError(f"{output / SUMMARY} is not spliceanno's. Move it, or choose another output.")
+def _holds_data(path: Path) -> bool:
+    return path.is_symlink() or (path.exists() and not (path.is_file() and not path.stat().st_size))
 
 
 def _sweep(output: Path) -> None:
     """Remove what a killed run left behind; a live run holds the lock on its folder."""
-    for leftover in output.glob(f"{_STAGING_PREFIX}*/"):
+    for marker in output.glob(f"{_STAGING_PREFIX}*/{_STAGING_MARKER}"):
         with suppress(OSError):
-            descriptor = os.open(leftover, os.O_RDONLY)
+            descriptor = os.open(marker.parent, os.O_RDONLY)
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(leftover)
+                shutil.rmtree(marker.parent)
             finally:
                 os.close(descriptor)
 

@@ -13,7 +13,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from spliceanno.atomic import replacing
+from spliceanno.atomic import writing
 from spliceanno.outputs.appearance import BLUE, RED, shade
 from spliceanno.outputs.charts import BASE_COLOURS, STYLE, rgb
 
@@ -30,14 +30,14 @@ class Panel:
 
 
 def save(path: Path, panels: Sequence[Panel]) -> None:
-    with matplotlib.rc_context(STYLE), replacing(path) as draft:  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE), writing(path) as file:  # type: ignore[arg-type]
         heights = [panel.height for panel in panels]
         figure = Figure(figsize=(12, sum(heights) + 0.65 * len(panels)), layout="constrained")
         grid = figure.subplots(len(panels), height_ratios=heights, squeeze=False)
         for panel, axes in zip(panels, grid[:, 0], strict=True):
             axes.set_title(panel.title, loc="left", fontsize=10)
             panel.draw(axes)
-        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=130)
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
 
 
 def transcripts_panel(

@@ -1,6 +1,5 @@
 """Writing scores into a VCF's INFO column, and leaving every other byte as it was."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -15,7 +14,7 @@ import pyarrow.compute as pc
 
 from spliceanno import bcftools
 from spliceanno.arrays import joined_bytes, offsets_of, ranges, slices, to_numpy
-from spliceanno.atomic import replacing, standard_output
+from spliceanno.atomic import is_stream, writing
 from spliceanno.errors import UsageError
 from spliceanno.inputs.files import PathLike
 from spliceanno.inputs.vcf import INFO, Header, VariantBlock
@@ -100,11 +99,7 @@ class Spool(ExitStack):
         super().__init__()
         self.output, self.format = output, file_format
         folder = Path(output or ".").parent
-        beside = (
-            output not in (None, "-")
-            and os.access(folder, os.W_OK)
-            and folder.parts[:2] != ("/", "dev")
-        )
+        beside = output is not None and not is_stream(Path(output)) and folder.is_dir()
         self._body = self.enter_context(TemporaryFile(dir=folder if beside else None))  # noqa: SIM115
 
     def rows(self, block: VariantBlock, table: pa.Table, allele: np.ndarray) -> bytes | memoryview:
@@ -134,13 +129,7 @@ class Spool(ExitStack):
     @contextmanager
     def _destination(self, threads: int) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
-            file: Any
-            if self.output == "-":
-                file = stack.enter_context(standard_output())
-            else:
-                file = stack.enter_context(
-                    stack.enter_context(replacing(Path(str(self.output)))).open("wb")
-                )
+            file: Any = stack.enter_context(writing(Path(str(self.output))))
             if self.format == "bcf":
                 arguments = ("-Ob2", "--threads", str(threads - 1))
                 subject = "the records cannot be written as BCF"
