@@ -152,6 +152,23 @@ def test_odd_gene_names_stay_text_in_every_format():
     assert ODD_NAME[2:] in "".join(ElementTree.parse("gene.svg").getroot().itertext())
 
 
+@pytest.mark.parametrize("name", ["=1+1", "+A1", "-2+3", "@SUM(A1)"])
+def test_no_name_is_a_formula_in_a_spreadsheet(cli, name):
+    genes = write("a", gtf(EXONS, name, name, contig=name, strand="-"))
+    spliceanno.annotate(fasta("g.fa", {name: BASES}), genes, "out", formats="tsv")
+    row = read_tsv("out/introns.tsv")[0]
+    assert [key for key, cell in row.items() if cell[0] in "=+-@"] == ["strand"]
+    assert unquote(row["genes"]) == unquote(row["chrom"]) == name
+    assert cli("predict", write("i.fa", f">{name}\n{BASES[:99]}\n")).out.count("\n%") > 0
+
+
+def test_gff3_encodes_no_more_than_its_specification_allows():
+    genes = write("a.bed", f'1\t{EXONS[0][1]}\t{EXONS[1][0] - 1}\tTrp\u03b3"%;\t0\t+\n')
+    spliceanno.annotate(fasta("g.fa", {"1": BASES}), genes, "out")
+    assert ';genes=Trp\u03b3"%25%3B;' in Path("out/introns.gff3").read_text("utf-8")
+    tool("gt", "gff3validator", "out/introns.gff3")
+
+
 def test_multiqc_gets_the_runs_counts(result):
     spliceanno.annotate(GENOME, ANNOTATION, "sample1", multiqc=True)
     row = json.loads(Path("sample1/spliceanno_mqc.json").read_text())["data"]["sample1"]

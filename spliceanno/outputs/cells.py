@@ -20,9 +20,10 @@ def _without(allowed: bytes, banned: bytes) -> bytes:
 # The bytes that each format takes as they are; all others are percent-encoded.
 BED_SAFE = _without(_PRINTABLE, b' %,"')
 TSV_SAFE = _without(_PRINTABLE, b'%,"') + _BEYOND_ASCII
-GFF3_SAFE = _without(_PRINTABLE, b'%,;=&"')
+GFF3_SAFE = _without(_PRINTABLE, b"%,;=&") + _BEYOND_ASCII
 GFF3_CONTIG_SAFE = _without(_PRINTABLE, b" \"#%&'(),/;<=>[\\]`{}~")
 VCF_SAFE = _without(_PRINTABLE, b' %,;=&|"')
+_STARTS_FORMULA = np.isin(np.arange(256), list(b"=+-@ "))
 
 
 def escaped(text: pa.Array, safe: bytes) -> pa.Array:
@@ -49,6 +50,19 @@ def cells(column: pa.Array | pa.ChunkedArray, safe: bytes, separator: str = ",")
     text = escaped(column, safe) if pa.types.is_string(column.type) else column.cast(pa.string())
     missing = "unknown" if pa.types.is_boolean(column.type) else ""
     return text.fill_null(missing) if text.null_count else text
+
+
+def without_formulas(text: pa.Array) -> pa.Array:
+    """A spreadsheet runs a cell that starts with = + - or @, so that character is encoded."""
+    starts = np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+    long = np.flatnonzero(np.diff(starts) > 1)
+    first = np.frombuffer(joined_bytes(text), np.uint8)[starts[long] - starts[0]]
+    risky = np.zeros(len(text), bool)
+    risky[long] = _STARTS_FORMULA[first]
+    if not risky.any():
+        return text
+    encoded = [f"%{ord(cell[0]):02X}{cell[1:]}" for cell in text.filter(risky).to_pylist()]
+    return pc.replace_with_mask(text, risky, pa.array(encoded))
 
 
 def concatenated(*parts: pa.Array | str, separator: str = "") -> pa.Array:

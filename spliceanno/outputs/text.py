@@ -15,6 +15,7 @@ from spliceanno.outputs.cells import (
     cells,
     concatenated,
     lines,
+    without_formulas,
 )
 from spliceanno.outputs.track import PLACE, Layout
 
@@ -35,12 +36,11 @@ def bed_rows(layout: Layout, table: pa.Table) -> memoryview:
 
 
 def tsv_rows(table: pa.Table) -> memoryview:
-    return lines(
-        [
-            plain(table, name)[0] if name == "chrom" else cells(table[name], TSV_SAFE)
-            for name in table.column_names
-        ]
-    )
+    def text(name: str) -> pa.Array:
+        column = plain(table, name)[0] if name == "chrom" else cells(table[name], TSV_SAFE)
+        return column if pa.types.is_primitive(table[name].type) else without_formulas(column)
+
+    return lines([text(name) for name in table.column_names])
 
 
 def gff3_rows(layout: Layout, table: pa.Table) -> memoryview:
