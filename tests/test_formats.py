@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import re
 import xml.etree.ElementTree as ElementTree
 from collections import defaultdict
@@ -35,6 +36,27 @@ def test_bed_gff3_tsv_and_bigbed_hold_the_same_rows(every_format, track):
         assert int(line[4]) == pytest.approx(1000 * float(row.get("score", 0)), abs=0.501)
         assert [str(start), str(end), *rest.split("\t")] == line[1:] + list(row.values())[4:]
     tool("gt", "gff3validator", "-typecheck", "so", every_format / f"{track}.gff3")
+
+
+@pytest.mark.parametrize(("contigs", "count"), [(1, 5000), (300, 6)])
+@pytest.mark.usefixtures("big_files")
+def test_a_range_of_a_bigbed_has_every_row_that_overlaps_it(contigs, count):
+    dice, length = random.Random(0), 6000
+    introns = {f"c{number}": set() for number in range(contigs)}
+    for spans in introns.values():
+        while len(spans) < count:
+            start = dice.randrange(1, length - 100)
+            end = length - 1 if dice.random() < 1 / count else start + dice.randrange(20, 99)
+            spans.add((start, end))
+    bed = "".join(f"{c}\t{a}\t{b}\t.\t0\t+\n" for c in introns for a, b in introns[c])
+    genome = fasta("g.fa", dict.fromkeys(introns, BASES * 2))
+    options = {"formats": "bigbed", "build_check": False, "predictors": "branchpoint-lrem"}
+    spliceanno.annotate(genome, write("a.bed", bed), "out", **options)
+    big = pyBigWig.open("out/introns.bb")
+    for contig in list(introns) * (600 // contigs):
+        low = dice.randrange(length - 50)
+        expected = sorted((a, b) for a, b in introns[contig] if a < low + 50 and b > low)
+        assert [row[:2] for row in big.entries(contig, low, low + 50) or []] == expected
 
 
 def test_bigbed_declares_its_extra_fields(every_format):

@@ -1,4 +1,4 @@
-"""bigBed and bigWig. pybigtools can fail without saying so, so each file is read back."""
+"""bigBed and bigWig."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from spliceanno.arrays import to_numpy
-from spliceanno.errors import SpliceannoError, UsageError, optional_module
+from spliceanno.errors import UsageError, optional_module
+from spliceanno.outputs.big_index import mend_index
 from spliceanno.outputs.cells import BED_SAFE, cells, concatenated
 from spliceanno.outputs.text import bed9_columns
 from spliceanno.outputs.track import PLACE, Layout
@@ -48,11 +49,10 @@ def write_bigbed(
     tables = iter(tables)
     first = next(tables)
     extra = [field for field in first.schema if field.name not in PLACE]
-    written = 0
+    places = []
 
     def rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-        nonlocal written
-        written += len(table)
+        places.append(table.select(PLACE[:3]))
         fields = bed9_columns(layout, table)[3:] + [cells(table[f.name], BED_SAFE) for f in extra]
         return _tuples(table, concatenated(*fields, separator="\t"))
 
@@ -60,7 +60,7 @@ def write_bigbed(
     autosql = f'table spliceanno\n"{layout.description}"\n(\n{_BED9_FIELDS}{declared})\n'
     everything = chain.from_iterable(map(rows, chain([first], tables)))
     library().open(str(path), "w").write(dict(contigs), everything, autosql=autosql)
-    _check(path, written)
+    mend_index(path, pa.concat_tables(places))
     with path.open("r+b") as file:
         # pybigtools declares every field a standard one, and IGV then drops the extra fields.
         file.seek(_DEFINED_FIELD_COUNT_AT)
@@ -68,15 +68,10 @@ def write_bigbed(
 
 
 def write_bigwig(path: Path, tables: Iterable[pa.Table], contigs: Mapping[str, int]) -> None:
-    written = 0
-
-    def rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-        nonlocal written
-        written += len(table)
-        return _tuples(table, table["score"])
-
-    library().open(str(path), "w").write(dict(contigs), chain.from_iterable(map(rows, tables)))
-    _check(path, written)
+    tables = list(tables)
+    rows = chain.from_iterable(_tuples(table, table["score"]) for table in tables)
+    library().open(str(path), "w").write(dict(contigs), rows)
+    mend_index(path, pa.concat_tables(tables))
 
 
 def _tuples(table: pa.Table, last: pa.Array) -> Iterator[tuple[Any, ...]]:
@@ -90,13 +85,3 @@ def _declaration(field: pa.Field) -> str:
     kind = "bigint" if pa.types.is_integer(field.type) else kind
     name = "probability" if field.name == "score" else re.sub(r"\W", "_", field.name)
     return f'{kind} {name}; "{name.replace("_", " ").capitalize()}"\n'
-
-
-def _check(path: Path, written: int) -> None:
-    try:
-        reader = library().open(str(path))
-        found = sum(sum(1 for _ in reader.records(contig)) for contig in reader.chroms())
-    except (library().BBIReadError, OSError, ValueError, KeyError):
-        found = -1
-    if found != written:
-        raise SpliceannoError(f"{path.name} did not read back whole. Is the disk full?")
