@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import os
 import subprocess
 from pathlib import Path
@@ -31,6 +33,8 @@ def clean():
         bytes.lower,
         bytes.rstrip,
         gzip.compress,
+        bz2.compress,
+        lzma.compress,
         lambda text: text.replace(b"\n", b"\r\n"),
         lambda text: text.replace(b"\n", b"\n\n"),
         lambda text: text.replace(b"A\n", b"A"),
@@ -97,6 +101,7 @@ def test_runs_that_start_together_index_once():
     ("content", "words"),
     [
         (b"", "is empty"),
+        (b"\x43\x27\x41\x1a" + bytes(12), "twoBitToFa"),
         (gtf(EXONS).encode(), "not FASTA"),
         (f">1\n{BASES}\n>1\nACGT\n".encode(), "name of their own"),
         (gzip.compress(f">1\n{BASES * 9}\n".encode())[:-20], "truncated"),

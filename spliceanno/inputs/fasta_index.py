@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pysam
 
-from spliceanno.inputs.files import GZIP_MAGIC
+from spliceanno.inputs.files import BGZF_END, check_bgzip_end, is_bgzip
 
 _LONGEST_HEADER = 1 << 20
 _SAMPLED_BYTES = 256
@@ -32,12 +32,13 @@ class Entry(NamedTuple):
         return "\t".join(map(str, self)) + "\n"
 
 
-def compression(path: Path) -> str | None:
+def layout(path: Path) -> str | None:
+    """`plain` or `bgzip`, if htslib can read the file where it is."""
     with path.open("rb") as stream:
-        head = stream.read(14)
-    if not head.startswith(GZIP_MAGIC):
-        return None
-    return "bgzip" if head[12:] == b"BC" else "gzip"
+        head = stream.read(len(BGZF_END))
+        stream.seek(max(path.stat().st_size - len(BGZF_END), 0))
+        check_bgzip_end(path, head, stream.read())
+    return "bgzip" if is_bgzip(head) else "plain" if head.startswith(b">") else None
 
 
 def read_index(fasta: Path) -> list[Entry]:
@@ -82,7 +83,7 @@ def _begins_after(end: int, entry: Entry, read: Callable[[int, int], bytes]) -> 
 
 @contextmanager
 def _random_access(fasta: Path) -> Iterator[Callable[[int, int], bytes]]:
-    if not compression(fasta):
+    if layout(fasta) != "bgzip":
         with fasta.open("rb", buffering=0) as plain:
 
             def read_plain(offset: int, size: int) -> bytes:

@@ -11,7 +11,7 @@ from spliceanno.arrays import offsets_of, on_one_axis
 from spliceanno.contract.bases import encode
 from spliceanno.contract.batch import Spans
 from spliceanno.errors import InputError
-from spliceanno.inputs.files import PathLike
+from spliceanno.inputs.files import PathLike, damaged
 from spliceanno.inputs.genome_cache import (
     PIECE,
     PIECE_MARK,
@@ -80,8 +80,8 @@ class Genome:
         contig, start = contig[opens], start[opens]
         columns = (contig, start, start + high - low, self.lengths[contig])
         text = "".join(map(self._fetch, *(column.tolist() for column in columns)))
-        if len(text) != (high - low).sum():
-            raise InputError(f"{self.fasta} changed while it was being read. Run again.")
+        if len(text) != (high - low).sum() or "\0" in text:
+            raise damaged(self.fasta, "it holds NUL bytes, or changed while it was being read")
         return _Stretches(low, high, encode(text.encode("ascii", "replace")))
 
     def _fetch(self, contig: int, start: int, end: int, length: int) -> str:

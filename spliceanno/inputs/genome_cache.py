@@ -13,13 +13,14 @@ import pysam
 
 from spliceanno import cache
 from spliceanno.errors import InputError, some_of
-from spliceanno.inputs.fasta_index import Entry, compression, read_index, sound_index
-from spliceanno.inputs.files import BLOCK_SIZE, PathLike, open_bytes
+from spliceanno.inputs.fasta_index import Entry, layout, read_index, sound_index
+from spliceanno.inputs.files import BLOCK_SIZE, NUL_BYTES, PathLike, open_bytes
 
 PIECE = 1 << 30
 """pysam counts bases in 32 bits, so longer contigs are indexed again as overlapping pieces."""
 PIECE_MARK = "\x01"
 _NAME = "genome.fa"
+_TWO_BIT_SIGNATURES = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")
 
 log = logging.getLogger("spliceanno")
 
@@ -36,7 +37,7 @@ def indexed(path: PathLike) -> IndexedFasta:
     pysam.set_verbosity(0)
     given = Path(path).absolute()
     _refuse_other_files(path)
-    entries = sound_index(given) if compression(given) != "gzip" else None
+    entries = sound_index(given) if layout(given) else None
     if entries and all(entry.length < 2 * PIECE for entry in entries):
         return IndexedFasta(given, entries)
     try:
@@ -73,6 +74,8 @@ def _refuse_other_files(path: PathLike) -> None:
         head = stream.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
     if not head:
         raise InputError(f"{path} is empty. Pass a genome in FASTA format.")
+    if head[:4] in _TWO_BIT_SIGNATURES:
+        raise InputError(f"{path} is a 2bit file. Convert it: twoBitToFa {path} genome.fa")
     if not head.startswith(b">"):
         raise InputError(
             f"{path} is not FASTA: it does not start with '>'. "
@@ -83,16 +86,16 @@ def _refuse_other_files(path: PathLike) -> None:
 def _derive(path: PathLike, fasta: Path, entries: list[Entry] | None) -> None:
     log.info("indexing %s, once, in %s", path, cache.cache_folder())
     source = Path(path).resolve()
-    if compression(source) != "gzip":
+    if layout(source):
         fasta.symlink_to(source)
-        if entries and compression(source):
+        if entries and layout(source) == "bgzip":
             shutil.copy(f"{path}.gzi", f"{fasta}.gzi")
         elif not entries:
             with suppress(OSError, ValueError):
                 pysam.FastaFile(str(fasta)).close()
             entries = sound_index(fasta)
     if not entries:
-        # Plain gzip, uneven lines or blank lines: htslib needs a regular copy.
+        # Other compression, uneven lines or blank lines: htslib needs a regular copy.
         fasta.unlink(missing_ok=True)
         with open_bytes(path) as stream, fasta.open("wb") as copy:
             entries = _write_unwrapped(stream, copy, path)
@@ -104,6 +107,8 @@ def _write_unwrapped(stream: BinaryIO, copy: BinaryIO, path: PathLike) -> list[E
     starts: list[tuple[str, int]] = []
     ends: list[int] = []
     while block := stream.read(BLOCK_SIZE):
+        if b"\0" in block:
+            raise InputError(f"{path} holds {NUL_BYTES}")
         if block.rfind(b">") > block.rfind(b"\n"):
             block += stream.readline(BLOCK_SIZE)
         before, *records = re.split(rb">([^\r\n]*)", block) if b">" in block else [block]

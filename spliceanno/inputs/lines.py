@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spliceanno.arrays import POSITION_BITS, slices, to_numpy
+from spliceanno.inputs.files import NUL_BYTES
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -29,10 +30,13 @@ class Lines:
     def __init__(self, block: bytes) -> None:
         self.is_unfinished = not block.endswith(b"\n")
         self.block = block + b"\n" if self.is_unfinished else block
+        if (nul := block.find(b"\0")) >= 0:
+            raise BadLine(block.count(b"\n", 0, nul), NUL_BYTES)
         self.bytes = np.frombuffer(self.block, np.uint8)
         marks = np.flatnonzero(self.bytes <= ord("\n"))
-        self._marks = marks[self.bytes[marks] >= ord("\t")]
-        last_mark = np.flatnonzero(self.bytes[self._marks] == ord("\n"))
+        mark = self.bytes[marks]
+        self._marks = marks[mark >= ord("\t")]
+        last_mark = np.flatnonzero(mark[mark >= ord("\t")] == ord("\n"))
         self._first_mark = np.append(0, last_mark[:-1] + 1)
         self.tabs = last_mark - self._first_mark
         self.end = self._marks[last_mark]

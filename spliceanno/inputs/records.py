@@ -12,7 +12,7 @@ from spliceanno.contract.batch import Batch, Spans
 from spliceanno.errors import InputError, bad_line
 from spliceanno.inputs.annotation.attributes import as_text
 from spliceanno.inputs.files import PathLike, line_blocks, open_bytes
-from spliceanno.inputs.lines import Lines, shown
+from spliceanno.inputs.lines import BadLine, Lines, shown
 
 LONGEST_RECORD = 64 << 20
 NOT_A_BASE = "(?i)[^ACGTUNRYKMSWBDHVX]"
@@ -50,7 +50,7 @@ def read_fasta(path: PathLike) -> Iterator[tuple[pa.Array, pa.Array]]:
     """Names and sequences, a block of whole records at a time."""
     line, pending = 1, b""
     with open_bytes(path) as stream:
-        for block in line_blocks(stream, LONGEST_RECORD, smaller_by=8):
+        for block in line_blocks(stream, path, LONGEST_RECORD, smaller_by=8):
             cut = block.rfind(b"\n>") + 1
             if cut or block.startswith(b">"):
                 complete, pending = pending + block[:cut], block[cut:]
@@ -67,7 +67,10 @@ def read_fasta(path: PathLike) -> Iterator[tuple[pa.Array, pa.Array]]:
 
 
 def _parse_records(block: bytes, path: PathLike, first_line: int) -> tuple[pa.Array, pa.Array]:
-    lines = Lines(block)
+    try:
+        lines = Lines(block)
+    except BadLine as fault:
+        raise bad_line(path, first_line + fault.index, fault.problem) from None
     text = lines.rest(np.arange(len(lines)), 0)
     is_header = lines.first_byte == ord(">")
     bases = text.filter(~is_header)

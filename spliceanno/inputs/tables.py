@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from spliceanno.errors import InputError, bad_line, some_of
-from spliceanno.inputs.files import PathLike, read_text
+from spliceanno.inputs.files import PathLike, read_text, warn_of_cut
 
 T = TypeVar("T")
 _SEPARATORS = "\t,;| "
@@ -41,7 +41,7 @@ def whole_number(cell: str) -> int:
 
 def read_table(path: PathLike, required: Collection[str]) -> Table:
     """A table whose header has the required columns."""
-    text = read_text(path)
+    text = _text(path)
     for separator in _SEPARATORS:
         rows = _rows(path, text, separator)
         for _, (line, cells) in zip(range(_HEADER_WITHIN), rows, strict=False):
@@ -58,7 +58,7 @@ def read_table(path: PathLike, required: Collection[str]) -> Table:
 
 def read_bed(path: PathLike) -> Table:
     """`chrom start end`, and `name score strand` where the file has them."""
-    text = read_text(path)
+    text = _text(path)
     for separator in _SEPARATORS:
         rows = [
             row for row in _rows(path, text, separator) if row[1][0] not in ("track", "browser")
@@ -71,6 +71,13 @@ def read_bed(path: PathLike) -> Table:
             names = ["chrom", "start", "end", "name", "score", "strand"][: len(rows[first][1])]
             return _collect(path, names, ((line, cells[:6]) for line, cells in rows[first:]))
     raise InputError(f"{path} has no BED row: chrom, start and end, separated by tabs.")
+
+
+def _text(path: PathLike) -> str:
+    text = read_text(path)
+    if text and not text.endswith("\n"):
+        warn_of_cut(path)
+    return text
 
 
 def _is_bed_row(cells: list[str]) -> bool:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from spliceanno.arrays import encode, joined_bytes, to_numpy
 from spliceanno.bcftools import as_vcf_text
 from spliceanno.errors import InputError, bad_line
-from spliceanno.inputs.files import PathLike, line_blocks, open_bytes
+from spliceanno.inputs.files import NUL_BYTES, PathLike, line_blocks, open_bytes
 from spliceanno.inputs.lines import BadLine, Lines, shown
 
 LONGEST_RECORD = 256 << 20
@@ -37,11 +37,11 @@ class Header:
 @contextmanager
 def open_vcf(path: PathLike) -> Iterator[tuple[Header, Iterator[bytes]]]:
     with ExitStack() as stack:
-        stream = stack.enter_context(open_bytes(path))
-        if stream.peek(3)[:3] == b"BCF":  # type: ignore[attr-defined]
-            stream = stack.enter_context(as_vcf_text(stream, path))
+        file = stack.enter_context(open_bytes(path))
+        is_bcf = file.peek(3)[:3] == b"BCF"
+        stream = stack.enter_context(as_vcf_text(file, path)) if is_bcf else file
         # Small blocks: every short line may become several rows of details.
-        blocks, head = line_blocks(stream, LONGEST_RECORD, smaller_by=6), b""
+        blocks, head = line_blocks(stream, path, LONGEST_RECORD, smaller_by=6), b""
         for block in blocks:
             head += block
             if not head.lstrip().startswith(b"#") or re.search(rb"(?m)^[^#\s]|^#CHROM", block):
@@ -51,6 +51,8 @@ def open_vcf(path: PathLike) -> Iterator[tuple[Header, Iterator[bytes]]]:
             raise InputError(f"{path} is not VCF or BCF: it has no tab-separated #CHROM line.")
         lines = head[: last.end()].split(b"\n")
         for number, line in enumerate(lines, 1):
+            if b"\0" in line:
+                raise bad_line(path, number, NUL_BYTES)
             if line.strip() and not line.startswith(b"#"):
                 raise bad_line(path, number, f"{shown(line)} comes before the #CHROM line.")
         header = Header([line for line in lines if line.strip()], len(lines))

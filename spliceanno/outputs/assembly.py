@@ -9,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from spliceanno.errors import UsageError, nearest
+from spliceanno.inputs.files import BGZF_END
 from spliceanno.outputs import bgzf, bigfiles, text
 from spliceanno.outputs.track import Layout
 
@@ -69,7 +70,7 @@ class Writer:
                     whole.write(self._packed(text.header(file_format, columns, contigs)))
                 shutil.copyfileobj(rows, whole, 1 << 20)
                 if self.bgzip and part == parts - 1:
-                    whole.write(bgzf.END_OF_FILE)
+                    whole.write(BGZF_END)
             self._part(name, part).unlink()
 
     def finishing_steps(

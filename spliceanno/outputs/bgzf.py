@@ -6,9 +6,9 @@ from pathlib import Path
 import pysam
 from isal import isal_zlib
 
+from spliceanno.inputs.files import BGZF_HEADER
+
 _BLOCK = 0xFF00
-_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
-END_OF_FILE = _HEADER + b"\x1b\0\x03\0" + bytes(8)
 LONGEST_FOR_TBI = 1 << 29
 
 _COLUMNS = {
@@ -25,7 +25,7 @@ def packed(data: bytes | memoryview) -> bytes:
         block = data[start : start + _BLOCK]
         deflated = isal_zlib.compress(block, 2, -15)
         trailer = struct.pack("<II", isal_zlib.crc32(block), len(block))
-        blocks += [_HEADER, struct.pack("<H", len(deflated) + 25), deflated, trailer]
+        blocks += [BGZF_HEADER, struct.pack("<H", len(deflated) + 25), deflated, trailer]
     return b"".join(blocks)
 
 

@@ -16,7 +16,7 @@ from spliceanno import bcftools
 from spliceanno.arrays import joined_bytes, offsets_of, ranges, slices, to_numpy
 from spliceanno.atomic import is_stream, writing
 from spliceanno.errors import UsageError
-from spliceanno.inputs.files import PathLike
+from spliceanno.inputs.files import BGZF_END, PathLike
 from spliceanno.inputs.vcf import INFO, Header, VariantBlock
 from spliceanno.outputs import bgzf
 from spliceanno.outputs.cells import VCF_SAFE, cells, concatenated, escape
@@ -121,7 +121,7 @@ class Spool(ExitStack):
                 file.write(self._packed(header))
                 self._body.seek(0)
                 shutil.copyfileobj(self._body, file, 1 << 20)
-                file.write(bgzf.END_OF_FILE * (self.format == "vcf.gz"))
+                file.write(BGZF_END * (self.format == "vcf.gz"))
 
     def _packed(self, text: bytes) -> bytes | memoryview:
         return bgzf.packed(text) if self.format == "vcf.gz" else text

@@ -54,8 +54,6 @@ def read_annotation(
                     first_orphan = lines + block.first_orphan + 1
                 orphans += block.orphans
                 lines += block.lines
-                if block.may_be_truncated:
-                    log.warning("%s ends without a line end: is it whole?", path)
                 if block.ends_annotation:
                     break
     except BadLine as fault:
@@ -74,7 +72,7 @@ def _parse(
     path: PathLike, filters: Sequence[AttributeFilter], threads: int
 ) -> Generator[Rows, None, None]:
     with open_bytes(path) as stream:
-        blocks = line_blocks(stream, LONGEST_LINE)
+        blocks = line_blocks(stream, path, LONGEST_LINE)
         first = next(blocks, b"")
         if not first.strip():
             raise InputError(f"{path} is empty. Pass a GTF or GFF3 of gene models.")
