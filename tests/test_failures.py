@@ -172,6 +172,14 @@ def test_a_closed_pipe_is_quiet():
     assert (done.stdout, done.stderr) == (b">", b"")
 
 
+@pytest.mark.parametrize(
+    ("options", "code"), [("-o out >&-", 0), ("-o out 2>&- <&-", 0), ("--stdout introns >&-", 2)]
+)
+def test_closed_streams_matter_only_if_the_result_goes_there(options, code):
+    command = f"spliceanno annotate '{GENOME}' '{ANNOTATION}' {options}"
+    assert subprocess.run(command, shell=True).returncode == code
+
+
 def test_help_loads_no_array_library():
     code = (
         "import sys, spliceanno.cli.main as m; m.run(['annotate', '--help']); print(*sys.modules)"

@@ -10,12 +10,16 @@ from spliceanno.errors import UsageError, nearest
 from spliceanno.inputs.files import read_text
 
 LARGEST_CONFIG = 1 << 20
+DEEPEST_CONFIG = 20
+_NOT_YAML = (yaml.YAMLError, AttributeError, LookupError, ValueError)
+"""PyYAML lets the faults of its own conversions through, as with `!!int x`."""
 
 
 class _Loader(yaml.SafeLoader):
-    """Reads `1e-3` as the number that people mean."""
+    """Reads `1e-3` as the number that people mean, and a date as the text that it is."""
 
 
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?[\d.]+[eE][-+]?\d+$"), list("-+.0123456789")
 )
@@ -24,8 +28,9 @@ _Loader.add_implicit_resolver(
 def parse_value(text: str) -> Any:
     """The value of `--set`, typed as it would be in a file."""
     try:
+        _refuse_tangles("--set", text)
         value = yaml.load(text, _Loader)
-    except yaml.YAMLError:
+    except (*_NOT_YAML, UsageError):
         return text
     return value if isinstance(value, bool | int | float | list) else text
 
@@ -43,9 +48,7 @@ def read_config(path: str, command: click.Command) -> dict[str, Any]:
         raise UsageError(f"{path} is over 1 MiB, the limit for a configuration.")
     values: dict[str, Any] = {}
     try:
-        for token in yaml.scan(text):
-            if isinstance(token, yaml.AliasToken):
-                raise _at(path, token, "aliases are not supported. Write the value out.")
+        _refuse_tangles(path, text)
         root = yaml.compose(text, _Loader)
         for key, node in _entries(path, root) if root else ():
             parameter = parameters.get(_plain(key.value))
@@ -56,9 +59,21 @@ def read_config(path: str, command: click.Command) -> dict[str, Any]:
             if node.tag.endswith(":null") and node.value in ("", "~", "null"):
                 continue
             values[str(parameter.name)] = _value(path, parameter, node)
-    except (yaml.YAMLError, RecursionError) as error:
+    except _NOT_YAML as error:
         raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     return values
+
+
+def _refuse_tangles(path: str, text: str) -> None:
+    """Aliases and deep nesting would let a small file cost any time or memory."""
+    depth = 0
+    for event in yaml.parse(text):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > DEEPEST_CONFIG:
+            raise _at(path, event, f"values are nested over {DEEPEST_CONFIG} deep, the limit.")
+        if isinstance(event, yaml.AliasEvent):
+            raise _at(path, event, "aliases are not supported. Write the value out.")
 
 
 def _value(path: str, parameter: click.Parameter, node: yaml.Node) -> Any:

@@ -29,6 +29,7 @@ def main() -> None:
     def terminate(number: int, frame: FrameType | None) -> None:
         raise _Terminated(number)
 
+    _fill_closed_streams()
     # Click would turn KeyboardInterrupt into an ordinary failure.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
@@ -45,6 +46,15 @@ def main() -> None:
         sys.exit(128 + stop.args[0])
 
 
+def _fill_closed_streams() -> None:
+    """Otherwise the next file to be opened would take a closed stream's number, and its output."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+    sys.stdin = sys.stdin or os.fdopen(0, closefd=False)
+    sys.stderr = sys.stderr or os.fdopen(2, "w", closefd=False)
+
+
 def run(arguments: Sequence[str]) -> int:
     log, lines = logging.getLogger("spliceanno"), _Lines()
     log.addHandler(lines)
@@ -53,7 +63,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with spliceanno.make_context("spliceanno", list(arguments)) as context:
             spliceanno.invoke(context)
-        sys.stdout.flush()
+        if sys.stdout:
+            sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.exceptions.NoArgsIsHelpError as error:
