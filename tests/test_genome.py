@@ -139,6 +139,28 @@ def test_accessions_take_an_alias_table(table):
         sequences(contig="NT_9.1", **options)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "1\tchr1\tensembl\nNC_1.11\tchr1\trefseq\n2\tchr2\tensembl\nNC_2.12\tchr2\trefseq\n",
+        "1,chr1,a\nNC_1.11,chr1,b\n2,chr2,a\nNC_2.12,chr2,b\n3,chr3,a\n",
+        "SUPER_1\tassembled-molecule\t1\tChromosome\tCM1.2\t=\tNC_1.11\tPrimary\t3000\tna\n",
+        "chr1 NC_1.11\n",
+    ],
+)
+def test_an_alias_table_links_names_through_a_third(table):
+    options = {"path": fasta("g.fa", {"NC_1.11": BASES}), "aliases": write("aliases", table)}
+    assert sequences(contig="1", **options) == EXPECTED
+    with pytest.raises(InputError, match="no contig"):
+        sequences(contig="2", **options)
+
+
+def test_ucscs_hg19_has_two_mitochondria():
+    genome = fasta("g.fa", {"chrM": BASES[::-1], "chrMT": BASES})
+    found = spliceanno.annotate(genome, write("a", gtf(EXONS, contig="MT")), rename_contigs="ucsc")
+    assert set(rows(found["introns"], "chrom", "donor_dinucleotide")) == {("chrMT", "GT")}
+
+
 def test_what_cannot_be_scored_is_counted_by_reason():
     start = EXONS[1][0]
     masked = BASES[: start - 60] + "NRY" * 10 + BASES[start - 30 :]
