@@ -208,3 +208,16 @@ def test_a_tiny_network_trains_end_to_end(cli):
         )
         assert np.mean(found["offset"][found["rank"] == 1] == offsets) > 0.9
     assert "checkpoints" not in spliceanno.load_model("m.model").options
+
+
+def test_a_network_that_names_an_outside_file_is_refused():
+    needs_module("onnx")
+    import onnx
+
+    model = spliceanno.load_model("branchpoint-net")
+    graph = onnx.load_from_string(model.graph_.tobytes())
+    onnx.save(graph, "graph.onnx", save_as_external_data=True, location="weights.bin")
+    model.graph_ = np.fromfile("graph.onnx", np.uint8)
+    model.save("m.model")
+    with pytest.raises(spliceanno.InputError, match="reads another file"):
+        spliceanno.predict("GTAAGTCCGGCCTGCTGACCCCTCTCTCCCCTTCCAG", "m.model")

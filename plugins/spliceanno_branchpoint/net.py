@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spliceanno import Batch, Examples, Predictor, UsageError
+from spliceanno import Batch, Examples, InputError, Predictor, UsageError
 from spliceanno_branchpoint.ensembles import MODELS
 
 BLOCK = 32
@@ -97,6 +97,9 @@ def _one_hot(block: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _session(graph: bytes) -> Any:
+    # ONNX names a tensor's outside file under this key, which no encoding can disguise.
+    if b"location" in graph:
+        raise InputError("its network reads another file, and a model file must hold everything.")
     try:
         import onnxruntime
     except ImportError as error:
@@ -104,7 +107,9 @@ def _session(graph: bytes) -> Any:
             "branchpoint-net needs onnxruntime, which has no wheel for this Python yet. "
             "Try `pip install onnxruntime`, or use Python 3.14, or pass -p branchpoint-lrem."
         ) from error
+    onnxruntime.disable_telemetry_events()  # in case a program loaded it before spliceanno
     options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.load_model_format", "ONNX")
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
