@@ -92,7 +92,7 @@ def line_blocks(
 ) -> Iterator[bytes]:
     """Blocks of whole lines that end in LF, whatever the file's line ends; the last may lack it.
 
-    A line over `longest_line` is cut in pieces, of which the caller sees that the first is too long.
+    A line over `longest_line` comes in pieces, the first of which the caller sees is too long.
     """
     size = BLOCK_SIZE // smaller_by
     block, finished = stream.read(size).removeprefix(codecs.BOM_UTF8), True
