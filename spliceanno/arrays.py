@@ -78,10 +78,11 @@ def encode_sorted(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Ar
 
 def slices(buffer: bytes, start: np.ndarray, end: np.ndarray) -> pa.Array:
     """`buffer[start[i]:end[i]]` as a binary column; the slices ascend and do not overlap."""
-    edges = np.concatenate(([0], np.column_stack((start, end)).ravel(), [len(buffer)]))
-    buffers = [None, pa.py_buffer(edges.astype(np.int32)), pa.py_buffer(buffer)]
-    view = pa.Array.from_buffers(pa.binary(), len(edges) - 1, buffers)
-    return view.take(np.arange(1, len(edges) - 1, 2))
+    edges = np.empty(2 * len(start) + 1, np.int32)
+    edges[0], edges[1::2], edges[2::2] = 0, start, end
+    buffers = [None, pa.py_buffer(edges), pa.py_buffer(buffer)]
+    with_gaps = pa.Array.from_buffers(pa.binary(), len(edges) - 1, buffers)
+    return with_gaps.take(pa.array(np.arange(1, len(edges) - 1, 2, np.int32)))
 
 
 def gather(values: np.ndarray, start: np.ndarray, lengths: np.ndarray) -> np.ndarray:

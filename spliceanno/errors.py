@@ -43,7 +43,9 @@ def some_of(names: Iterable[str], shown: int = 3) -> str:
     return ", ".join(repr(name[:60]) for name in names[:shown]) + more
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
-    """A sentence that names the known word most like `name`, or nothing if none is known."""
-    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
-    return f" Did you mean {close[0]!r}?" if close else ""
+def nearest(name: str, known: Iterable[str], count: int = 1) -> str:
+    """A sentence that names the known words most like `name`, or nothing if none is known."""
+    known = list(known)
+    close = difflib.get_close_matches(name, known, count)
+    close = close or difflib.get_close_matches(name, known, count, cutoff=0)
+    return f" Did you mean {' or '.join(repr(word[:60]) for word in close)}?" if close else ""

@@ -18,6 +18,7 @@ from spliceanno.inputs.annotation.reader import read_annotation
 EXONS = [(101, 200), (301, 400), (501, 600)]
 INTRONS = [(200, 300), (400, 500)]
 CLEAN = gtf(EXONS)
+GENE_PRED = "t\t1\t+\t100\t600\t150\t550\t3\t100,300,500,\t200,400,600,"
 
 
 def names_of(text, **options):
@@ -67,6 +68,24 @@ def test_introns_are_those_of_gffread():
         gzip.compress(CLEAN.encode()),
         CLEAN.replace("g1", "caf\xe9").encode("latin-1"),
         gff3(*(("exon", a, b, "Parent=t") for a, b in EXONS), ("match_part", 701, 800, "Parent=t")),
+        gff3(*(("exon", a, b, f"parent=old{a};Parent=t") for a, b in EXONS)),
+        gff3(*(("interior_coding_exon", a, b, "Parent=t") for a, b in EXONS)),
+        gff3(*(("CDS", a, b, "ID=cds") for a, b in EXONS)),
+        gff3(*(("CDS", a, b, f"ID=cds{a};Parent=gene") for a, b in EXONS)),
+        gff3(*(("exon", a, b, f"ID={a};transcript_id=t") for a, b in EXONS)),
+        gff3(*(("cDNA_match", a, b, "ID=m;Target=x 1 9") for a, b in EXONS)),
+        gff3(*(("exon", a, b, 'name "m"; transcriptId 7') for a, b in EXONS)),
+        gff3(*(("exon", a, b, "GenePrediction GB1-PA") for a, b in EXONS)),
+        gff3(*(("Internal", a, b, "c_1") for a, b in EXONS)),
+        gff3(*(("exon", a, b, f'"ID={a};Parent=t"') for a, b in EXONS)),
+        gff3(*(("exon", a, b, '"gene_id ""g""; transcript_id ""t"";"') for a, b in EXONS)),
+        gtf(EXONS, more=' exon_number "1";'),
+        gtf(EXONS[:2], more=" exon_number 1;") + gtf(EXONS[2:], more=" exon_number 2;"),
+        gtf(EXONS[:1]) + gtf(EXONS[1:]).replace('gene_id "g1"; ', ""),
+        gtf(EXONS[:2]) + gff3(*(("exon", a, b, "Parent=t") for a, b in EXONS[1:])),
+        gtf(EXONS[:2]) + "##FASTA\n>1 a\tb\nACGT\nAC\n##gff-version 3\n" + gtf(EXONS[1:], "t2"),
+        CLEAN + gtf([(301, 250)], kind="CDS"),
+        CLEAN + gtf([(101, 600)], kind="transcript") + gtf([(150, 550)], kind="mRNA"),
         gff3(*(("exon", a, b, "parent = t; x=y;") for a, b in EXONS)),
     ],
     ids=lambda _: "",
@@ -203,7 +222,7 @@ def test_selection(choice, expected):
 
 @pytest.mark.parametrize(
     ("choice", "words"),
-    [({"gene": "Abd"}, "'Abc'"), ({"tag": "x"}, "no spliced"), ({"region": "9:1-5"}, "'1'")],
+    [({"gene": "Abd"}, "'Abc'"), ({"tag": "basik"}, "'basic'"), ({"region": "9:1-5"}, "'1'")],
 )
 def test_a_selection_of_nothing_is_an_error(choice, words):
     with pytest.raises(UsageError, match=words):
@@ -229,7 +248,7 @@ def chain_of(depth):
         (CLEAN + gtf([(800, 701)]), "line 4.*lower coordinate first"),
         (CLEAN + gtf([(0, 701)]), "line 4.*count from 1"),
         (CLEAN + gtf([(701, 800)], strand="x"), "line 4: the strand"),
-        (CLEAN.replace("transcript_id", "other"), "line 1: no exon names its transcript"),
+        (CLEAN.replace("transcript_id", "other"), "line 1: 3 of the 3 .* name no transcript"),
         (gzip.compress(CLEAN.encode())[:-9], "truncated"),
         (chain_of(2).replace("Parent=n2", "Parent=n0"), "line 1.*cycle"),
         (chain_of(40), "32 levels"),
@@ -266,8 +285,19 @@ def test_row_order_and_block_size_change_nothing(seed, block_size):
         "track name=x\n1\t200\t300\tj\t0\t+\n1\t400\t500\t.\t7\t+\n",
         "1\t201\t300\t1\t1\t0\t5\t0\t30\n1\t401\t500\t1\t1\t1\t9\t2\t41\n",
         "1\t100\t600\tt\t0\t+\t100\t600\t0\t3\t100,100,100,\t0,200,400,\n",
+        "1 200 300 j 0 +\n1  400\t500 . 7 +\n",
+        "1\t200\t300\tj\t5\t+\t12\t0\t7\t3\t15\t0\n1\t400\t500\tj\t5\t+\tc\t50\t900\tG\t0\t+\n",
+        "1\t201\t300\t+\n1\t401\t500\t+\n",
+        GENE_PRED + "\n",
+        f"585\t{GENE_PRED}\t0\tGENE\tcmpl\tcmpl\t0,1,2,\n",
+        f"GENE\t{GENE_PRED}\n",
     ],
-    ids=["BED6", "STAR", "BED12"],
+    ids=["BED6", "STAR", "BED12", "spaces", "wide", "sjdbList", "genePred", "refGene", "refFlat"],
 )
 def test_junctions_stand_in_for_transcripts(text):
     assert introns_of(text) == INTRONS
+
+
+@pytest.mark.parametrize("row", [f"{GENE_PRED}\t0\tG\tcmpl\tcmpl\t0,1,2,\n", f"G\t{GENE_PRED}\n"])
+def test_genepred_names(row):
+    assert names_of(row) == (["G"], ["t"])

@@ -9,7 +9,7 @@ import pysam
 import pytest
 
 import spliceanno
-from helpers import ANNOTATION, chromosome, fasta, gtf, random_bases, rows, small_gene, write
+from helpers import ANNOTATION, chromosome, fasta, gff3, gtf, random_bases, rows, small_gene, write
 from spliceanno import InputError
 from spliceanno.inputs import genome, genome_cache
 
@@ -274,3 +274,16 @@ def test_a_full_cache_loses_what_was_used_longest_ago_and_nothing_of_the_users(
         folders[name] = genome.Genome.open(name).fasta.parent
     assert [folder.exists() for folder in folders.values()] == [True, False, True]
     assert (own_cache / "mine").exists()
+
+
+@pytest.mark.parametrize(
+    ("header", "more"),
+    [("p", "Is_circular=true"), ("p", "genome=chloroplast"), ("Pt", ""), ("p x mitochondrion", "")],
+)
+def test_a_gene_may_run_past_the_end_of_a_circular_contig(header, more):
+    contig = header.split()[0]
+    genes = gff3(("region", 1, 3000, more or "."), contig=contig)
+    genes += gtf([(2801, 2900), (3101, 3200)], contig=contig) + gtf(EXONS)
+    found = spliceanno.annotate(fasta("g.fa", {"1": BASES, header: BASES}), write("a", genes))
+    assert found.summary["tracks"]["introns"]["skipped"] == {"past_contig_end": 1}
+    assert len(found["introns"]) == 2

@@ -56,10 +56,10 @@ def extract_batches(
     selection, threads = selection_of(region, gene, biotype, tag, attribute), thread_count(threads)
     reference = None
     if genome is None:
-        transcripts = read_annotation(annotation, selection.filters(), threads).transcripts
-        loci = arrange(
-            transcripts.append_column("sequence", [np.full(len(transcripts), -1)]), selection
-        )
+        annotated = read_annotation(annotation, list(selection.traits()), threads)
+        nowhere = np.full(len(annotated.transcripts), -1)
+        annotated.transcripts = annotated.transcripts.append_column("sequence", [nowhere])
+        loci = arrange(annotated, selection)
     else:
         reference = open_reference(
             genome, annotation, selection, aliases=aliases, build_check=build_check, threads=threads

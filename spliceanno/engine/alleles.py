@@ -22,11 +22,10 @@ from spliceanno.contract.predictor import Predictor
 from spliceanno.engine.effects import UNTOUCHED, Comparison, Effects
 from spliceanno.engine.rows import acceptor_ids
 from spliceanno.engine.scoring import BATCH_SIZE, Scored, score_in_batches
-from spliceanno.inputs.annotation.attributes import as_text
 from spliceanno.inputs.annotation.elements import Elements, Splicing
 from spliceanno.inputs.genome import Genome
 from spliceanno.inputs.haplotypes import Edits
-from spliceanno.inputs.lines import map_in_threads
+from spliceanno.inputs.lines import as_text, map_in_threads
 from spliceanno.inputs.reference import Reference, genome_batch, placed, spans_of
 from spliceanno.inputs.vcf import VariantBlock
 from spliceanno.outputs.cells import significant

@@ -1,7 +1,7 @@
 """Reading a FASTA index, and checking it against the bytes that it describes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +27,10 @@ class Entry(NamedTuple):
     def byte_of(self, position: int) -> int:
         line, column = divmod(position, max(self.line_bases, 1))
         return self.offset + line * self.line_bytes + column
+
+    @property
+    def end(self) -> int:
+        return self.byte_of(self.length - 1) + 1 if self.length else self.offset
 
     def line(self) -> str:
         return "\t".join(map(str, self)) + "\n"
@@ -56,12 +60,19 @@ def sound_index(fasta: Path) -> list[Entry] | None:
             for entry in entries:
                 if not _begins_after(end, entry, read):
                     return None
-                end = entry.byte_of(entry.length - 1) + 1 if entry.length else entry.offset
+                end = entry.end
             tail = read(end - 1, _SAMPLED_BYTES)
         whole = len(tail.split()) == 1 and len(tail.strip()) == 1 and not tail[:1].isspace()
         return entries if entries and whole else None
     except (OSError, TypeError, ValueError, OverflowError):
         return None
+
+
+def headers(fasta: Path, entries: list[Entry], contigs: Iterable[int]) -> Iterator[bytes]:
+    with _random_access(fasta) as read:
+        for contig in contigs:
+            start = entries[contig - 1].end if contig else 0
+            yield read(start, entries[contig].offset - start)
 
 
 def _begins_after(end: int, entry: Entry, read: Callable[[int, int], bytes]) -> bool:

@@ -116,7 +116,7 @@ def _write_unwrapped(stream: BinaryIO, copy: BinaryIO, path: PathLike) -> list[E
         for header, bases in zip(records[::2], records[1::2], strict=True):
             name = (header.split() or [b""])[0].decode(errors="backslashreplace")
             ends.append(copy.tell())
-            copy.write(b"\n>%s\n" % name.encode())
+            copy.write(b"\n>%s\n" % header)
             starts.append((name, copy.tell()))
             copy.write(bases.translate(None, b" \t\r\n"))
     ends.append(copy.tell())

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+from urllib.parse import unquote_to_bytes
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import POSITION_BITS, slices, to_numpy
+from spliceanno.arrays import POSITION_BITS, joined_bytes, slices, to_numpy
 from spliceanno.inputs.files import NUL_BYTES
 
 Item = TypeVar("Item")
@@ -30,13 +31,14 @@ class Lines:
     def __init__(self, block: bytes) -> None:
         self.is_unfinished = not block.endswith(b"\n")
         self.block = block + b"\n" if self.is_unfinished else block
-        if (nul := block.find(b"\0")) >= 0:
-            raise BadLine(block.count(b"\n", 0, nul), NUL_BYTES)
         self.bytes = np.frombuffer(self.block, np.uint8)
         marks = np.flatnonzero(self.bytes <= ord("\n"))
-        mark = self.bytes[marks]
-        self._marks = marks[mark >= ord("\t")]
-        last_mark = np.flatnonzero(mark[mark >= ord("\t")] == ord("\n"))
+        mark = self.bytes.take(marks)
+        if mark.min() == 0:
+            raise BadLine(block.count(b"\n", 0, marks[mark.argmin()]), NUL_BYTES)
+        if mark.min() < ord("\t"):
+            marks, mark = marks[mark >= ord("\t")], mark[mark >= ord("\t")]
+        self._marks, last_mark = marks, np.flatnonzero(mark == ord("\n"))
         self._first_mark = np.append(0, last_mark[:-1] + 1)
         self.tabs = last_mark - self._first_mark
         self.end = self._marks[last_mark]
@@ -46,9 +48,10 @@ class Lines:
     def __len__(self) -> int:
         return len(self.end)
 
-    def refuse_longer(self, limit: int, count: int | None = None) -> None:
-        for row in np.flatnonzero((self.end - self.start)[:count] > limit):
-            raise BadLine(row, f"the line is over {limit >> 20} MiB long, the limit.")
+    def refuse_longer(self, limit: int) -> None:
+        too_long = self.end - self.start > limit
+        if too_long.any():
+            raise BadLine(too_long.argmax(), f"the line is over {limit >> 20} MiB long, the limit.")
 
     def text(self, row: int | np.integer) -> bytes:
         return self.block[self.start[row] : self.end[row]]
@@ -81,6 +84,20 @@ class Lines:
                 f"number from {lowest} to {LARGEST_POSITION:,}.",
             )
         return values.astype(np.int64)
+
+
+def as_text(values: pa.Array, escaped: bool) -> pa.Array:
+    """Bytes as strings, with GFF3's percent escapes undone if they are `escaped`."""
+    text = bytes(joined_bytes(values))
+    if text.isascii() and b"%" not in text:
+        return values.view(pa.string())
+    special = pc.match_substring_regex(values, r"[%\x80-\xff]").fill_null(False)
+    texts = [
+        (unquote_to_bytes(value) if escaped else value).decode(errors="backslashreplace")
+        for value in values.filter(special).to_pylist()
+    ]
+    decoded = pa.array(texts, pa.string()).cast(pa.binary())
+    return pc.replace_with_mask(values, special, decoded).view(pa.string())
 
 
 def shown(text: bytes) -> str:

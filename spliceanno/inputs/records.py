@@ -10,9 +10,8 @@ from spliceanno.arrays import joined_bytes, offsets_of, to_numpy
 from spliceanno.contract.bases import encode
 from spliceanno.contract.batch import Batch, Spans
 from spliceanno.errors import InputError, bad_line
-from spliceanno.inputs.annotation.attributes import as_text
 from spliceanno.inputs.files import PathLike, line_blocks, open_bytes
-from spliceanno.inputs.lines import BadLine, Lines, shown
+from spliceanno.inputs.lines import BadLine, Lines, as_text, shown
 
 LONGEST_RECORD = 64 << 20
 NOT_A_BASE = "(?i)[^ACGTUNRYKMSWBDHVX]"

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from spliceanno.arrays import encode, ranges, run_starts, to_numpy, whole
 from spliceanno.contract.bases import N, decode
@@ -14,12 +15,13 @@ from spliceanno.contract.batch import Batch, Spans
 from spliceanno.errors import InputError, some_of
 from spliceanno.inputs.annotation.elements import Elements
 from spliceanno.inputs.annotation.loci import Loci, arrange
+from spliceanno.inputs.annotation.parts import MINUS, UNSTRANDED
 from spliceanno.inputs.annotation.reader import read_annotation
-from spliceanno.inputs.annotation.rows import MINUS, UNSTRANDED
 from spliceanno.inputs.annotation.selection import Selection
 from spliceanno.inputs.contigs import ContigNames, output_names, read_aliases
 from spliceanno.inputs.files import PathLike
 from spliceanno.inputs.genome import Genome
+from spliceanno.inputs.organelles import are_organelles
 
 SAMPLED_INTRONS = 4000
 CANONICAL = (b"GTAG", b"GCAG", b"ATAC")
@@ -62,11 +64,12 @@ def open_reference(
     genome = Genome.open(genome_path)
     names = ContigNames(genome.names, read_aliases(aliases))
     shown_as = output_names(genome.names, rename_contigs)
-    annotation = read_annotation(annotation_path, selection.filters(), threads)
+    annotation = read_annotation(annotation_path, list(selection.traits()), threads)
     transcripts = annotation.transcripts
     codes, used = encode(transcripts["chrom"])
     matches = {name: names.match(name) for name in used.to_pylist()}
-    sequence = genome.numbers(matches.values())[codes]
+    contig_numbers = genome.numbers(matches.values())
+    sequence = contig_numbers[codes]
     transcripts = transcripts.append_column("sequence", pa.array(sequence))
 
     found = {name: match for name, match in sorted(matches.items()) if match is not None}
@@ -77,8 +80,14 @@ def open_reference(
             f"no contig of {annotation_path} ({some_of(missing)}) is in {genome_path} "
             f"({some_of(genome.names)}). Use files from one provider, or pass --aliases."
         )
+    in_organelle = _on(codes, used, annotation.organelle_contigs)
+    in_organelle |= (sequence >= 0) & are_organelles(genome, contig_numbers.clip(0).tolist())[codes]
+    may_wrap = in_organelle | _on(codes, used, annotation.circular_contigs)
+    annotation.transcripts = transcripts.append_column("in_organelle", pa.array(in_organelle))
+    if build_check:
+        _check_ends(genome, transcripts, may_wrap, genome_path, annotation_path)
     canonical = _check_build(genome, transcripts, genome_path, annotation_path, build_check)
-    loci = arrange(transcripts, selection, {name: shown_as[match] for name, match in found.items()})
+    loci = arrange(annotation, selection, {name: shown_as[match] for name, match in found.items()})
     pa.default_memory_pool().release_unused()  # before any worker inherits it
     if reconciled:
         example = "{!r} is the genome's {!r}".format(*next(iter(reconciled.items())))
@@ -87,13 +96,12 @@ def open_reference(
         )
     if missing:
         log.warning("contigs not in the genome, so skipped: %s", some_of(missing, 5))
-    if annotation.rows_without_transcript:
-        log.warning("%d exon or CDS rows name no transcript", annotation.rows_without_transcript)
     summary = {
         "spliced_transcripts": len(transcripts),
         "selected_transcripts": int(to_numpy(loci.transcripts["selected"]).sum()),
-        "rows_without_transcript": annotation.rows_without_transcript,
-        "gaps_not_introns": dict(sorted(annotation.gaps_not_introns.items())),
+        "rows_without_transcript": annotation.rows_not_used.get("no_transcript", 0),
+        "rows_not_used": annotation.rows_not_used,
+        "gaps_not_introns": annotation.gaps_not_introns,
         "canonical_share": canonical,
         "contigs_reconciled": reconciled,
         "contigs_missing": missing,
@@ -131,18 +139,35 @@ def genome_batch(element: str, elements: Elements, genome: Genome) -> Batch:
     return Batch(element, genome, spans, columns, "the annotation")
 
 
-def _check_build(
-    genome: Genome, transcripts: pa.Table, fasta: PathLike, annotation: PathLike, enforce: bool
-) -> float | None:
-    """The share of canonical splice sites in a sample of introns; an error if it is too low."""
-    sequence, end, strand = (to_numpy(transcripts[c]) for c in ("sequence", "end", "strand"))
+def _on(codes: np.ndarray, contigs: pa.Array, chosen: list[str]) -> np.ndarray:
+    return to_numpy(pc.is_in(contigs, pa.array(chosen, pa.string())))[codes]
+
+
+def _check_ends(
+    genome: Genome,
+    transcripts: pa.Table,
+    may_wrap: np.ndarray,
+    fasta: PathLike,
+    annotation: PathLike,
+) -> None:
+    """Only on a circular contig may a transcript run past the end."""
+    sequence, end = to_numpy(transcripts["sequence"]), to_numpy(transcripts["end"])
     # One base is allowed, for a junction's stand-in exon at the very end of a contig.
-    for past in np.flatnonzero(enforce & (sequence >= 0) & (end > genome.lengths[sequence] + 1)):
+    is_past = (sequence >= 0) & ~may_wrap & (end > genome.lengths[sequence] + 1)
+    if is_past.any():
+        past = is_past.argmax()
         raise InputError(
             f"{annotation} has a transcript that ends at {genome.names[sequence[past]]}:"
             f"{end[past]:,}, but in {fasta} that contig has {genome.lengths[sequence[past]]:,} "
             f"bases: another build, or a truncated file. {_ADVICE}"
         )
+
+
+def _check_build(
+    genome: Genome, transcripts: pa.Table, fasta: PathLike, annotation: PathLike, enforce: bool
+) -> float | None:
+    """The share of canonical splice sites in a sample of introns; an error if it is too low."""
+    sequence, end, strand = (to_numpy(transcripts[c]) for c in ("sequence", "end", "strand"))
     starts, ends = whole(transcripts["exon_starts"]), whole(transcripts["exon_ends"])
     usable = np.flatnonzero((sequence >= 0) & (strand != UNSTRANDED))
     first, count = to_numpy(starts.offsets)[usable], to_numpy(starts.value_lengths())[usable] - 1

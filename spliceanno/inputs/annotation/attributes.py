@@ -1,91 +1,99 @@
-"""Column 9 of GTF and GFF3."""
+"""Column 9 of GTF and GFF."""
 
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote_to_bytes
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import encode, joined_bytes, to_numpy
+from spliceanno.arrays import joined_bytes, offsets_of, to_numpy
+from spliceanno.inputs.annotation.parts import Mark
 
 _KEY_START = r'(?:^|;)[ \t"]*'
 _GFF3 = _KEY_START + '{} ?="?(?P<value>[^;]*[^;" \t])'
 _GTF_QUOTED = _KEY_START + '{} +"(?P<value>[^"]*)"'
 _GTF_BARE = r'^(?:(?:[^"]|"[^"]*")*;)? *{} +(?P<value>[^;" ]+)'
 """Slower, as it must see that the key is not inside another value's quotes; so it is tried last."""
-_BEGINNING = 88
+_FIRST_PAIR = r'^ *(?:(?P<key>\w+) +)?"?(?P<value>[^;"]*[^;" ])'
+
+NO_TEXT, _EMPTY = pa.scalar(None, pa.binary()), pa.scalar(b"")
+_MARKS = {
+    Mark.MANE_SELECT: r"MANE(_| |%20)Select",
+    Mark.CANONICAL: r"MANE(_| |%20)Plus|Ensembl_canonical|RefSeq(_| |%20)Select",
+    Mark.STRUCTURAL_RNA: r'(type|gbkey)[ =]"?(Mt_)?[tr]RNA',
+    Mark.TRANS_SPLICED: r"exception[ =][^;]*trans-splicing|SO:0000(459|479)",
+    Mark.CIRCULAR: r"[Ii]s_circular[ =]\"?[Tt]rue",
+    Mark.ORGANELLE: r"genome[ =]\"?(mitochondri|chloroplast|plastid|apicoplast|kinetoplast)",
+}
 
 
-def is_gff3(attributes: pa.Array) -> bool:
-    """Whether rows of exons say `key=value` rather than `key "value"`."""
-    pattern = r'^[ ;]*[^ =;"]+ ?='
-    return 2 * pc.match_substring_regex(attributes[:50], pattern).true_count > len(attributes[:50])
+def is_gff3(attributes: pa.Array) -> np.ndarray:
+    """Which rows say `key=value` rather than `key "value"`."""
+    return to_numpy(pc.match_substring_regex(attributes, r'^[ ;]*[^ =;"]+ ?='))
 
 
 def lookup(attributes: pa.Array, keys: Sequence[str], gff3: bool) -> pa.Array:
-    """Each row's value for the first of these keys that it has, or null."""
+    """Each row's value for the first of these keys that it has, or null.
+
+    A key in another letter case counts only where the row lacks the exact one.
+    """
     found = pa.nulls(len(attributes), pa.binary())
-    if len(keys) > 1:  # most files use one of them at most
-        text = bytes(joined_bytes(attributes)).lower()
-        keys = [key for key in keys if key.lower().encode() in text]
-    for key in keys:
+    for spelling in (form for key in map(re.escape, keys) for form in (key, f"(?i:{key})")):
         for form in [_GFF3] if gff3 else [_GTF_QUOTED, _GTF_BARE]:
-            found = _fill(found, attributes, form, key)
+            if not found.null_count:
+                return _null_if_empty(found)
+            missing = found.is_null()
+            rows = attributes if found.null_count == len(found) else attributes.filter(missing)
+            if not _mentions(rows, spelling):
+                break
+            values = pc.struct_field(pc.extract_regex(rows, form.format(spelling)), 0)
+            found = pc.replace_with_mask(found, missing, values)
     return _null_if_empty(found)
 
 
-def lookup_gtf_ids(attributes: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """`gene_id` and `transcript_id`. Many rows begin alike, and each beginning is read once."""
-    row, beginnings = encode(pc.binary_slice(attributes, 0, _BEGINNING))
-    columns = []
-    for key in ("gene_id", "transcript_id"):
-        found = _fill(pa.nulls(len(beginnings), pa.binary()), beginnings, _GTF_QUOTED, key)
-        found = _null_if_empty(found).take(row)
-        missing = found.is_null()
-        columns.append(
-            pc.replace_with_mask(found, missing, lookup(attributes.filter(missing), [key], False))
-        )
-    return columns[0], columns[1]
+def _mentions(rows: pa.Array, word: str) -> bool:
+    """One search of all the text, which ends at the first hit."""
+    text = pa.py_buffer(joined_bytes(rows))
+    as_one = pa.Array.from_buffers(
+        pa.binary(), 1, [None, pa.py_buffer(np.int32([0, len(text)])), text]
+    )
+    return pc.match_substring_regex(as_one, word + "[ =]").true_count > 0
 
 
-def _fill(found: pa.Array, attributes: pa.Array, form: str, key: str) -> pa.Array:
-    """`found`, with its nulls replaced by the key's value where a row has one."""
-    if not found.null_count:
-        return found
-    missing = found.is_null()
-    rows = attributes if found.null_count == len(found) else attributes.filter(missing)
-    values = pc.struct_field(pc.extract_regex(rows, form.format(f"(?i:{re.escape(key)})")), 0)
-    return pc.replace_with_mask(found, missing, values)
+def lookup_whole(stretches: pa.Array, key: str, gff3: bool) -> pa.Array:
+    """Only values that are seen to end, as these rows may be cut short."""
+    form = _GFF3 + '[" \t]*;' if gff3 else _GTF_QUOTED
+    return _null_if_empty(pc.struct_field(pc.extract_regex(stretches, form.format(key)), 0))
+
+
+def lookup_all(attributes: pa.Array, key: str, gff3: bool) -> pa.Array:
+    """Like `lookup`, with the values of a key that is repeated joined by commas."""
+    repeated = pc.greater(pc.count_substring(attributes, key), 1)
+    pairs = pc.split_pattern(attributes.filter(repeated), ";")
+    values, row = lookup(pairs.flatten(), [key], gff3), to_numpy(pc.list_parent_indices(pairs))
+    counts = np.bincount(row[to_numpy(values.is_valid())], minlength=len(pairs))
+    lists = pa.ListArray.from_arrays(offsets_of(counts).astype(np.int32), values.drop_null())
+    joined = _null_if_empty(pc.binary_join(lists, b","))
+    return pc.replace_with_mask(lookup(attributes, [key], gff3), repeated, joined)
+
+
+def first_value(attributes: pa.Array) -> pa.Array:
+    """GFF2's group: the first pair's value, or a bare word. A gene's or an exon's name is none."""
+    pair = pc.extract_regex(attributes, _FIRST_PAIR)
+    key, value = pc.struct_field(pair, 0), pc.struct_field(pair, 1)
+    is_other = pc.match_substring_regex(key, "^(?i:gene(_.*)?|exon.*|note|transcript_id)$")
+    return pc.if_else(pc.or_(is_other, pc.equal(value, b".")), None, value)
+
+
+def marks(attributes: pa.Array) -> np.ndarray:
+    found = np.zeros(len(attributes), np.int8)
+    has_any = pc.match_substring_regex(attributes, "|".join(_MARKS.values()))
+    rows, marked = np.flatnonzero(to_numpy(has_any)), attributes.filter(has_any)
+    for mark, pattern in _MARKS.items() if len(rows) else ():
+        found[rows[to_numpy(pc.match_substring_regex(marked, pattern))]] |= mark.value
+    return found
 
 
 def _null_if_empty(values: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(pc.binary_length(values), 0), None, values)
-
-
-def has_value(attributes: pa.Array, key: str, values: Sequence[str], gff3: bool) -> np.ndarray:
-    """1 where the key has one of the values, 0 where it has others, -1 where the row lacks it."""
-    # GENCODE's MANE_Select is RefSeq's "MANE Select".
-    words = (re.split("[ _]", value.encode().decode("latin-1")) for value in values)
-    either = "|".join("(?:[ _]|%20)".join(map(re.escape, value)) for value in words)
-    present = _KEY_START + re.escape(key) + ("=" if gff3 else ' +"?')
-    wanted = present + f'(?:[^;"]*, ?)?(?:{either}) *(?:[,;"]|$)'
-    found = [pc.match_substring_regex(attributes, p, ignore_case=True) for p in (present, wanted)]
-    return to_numpy(found[0]).astype(np.int8) + to_numpy(found[1]) - 1
-
-
-def as_text(values: pa.Array, escaped: bool) -> pa.Array:
-    """Bytes as strings, with GFF3's percent escapes undone."""
-    text = bytes(joined_bytes(values))
-    if text.isascii() and b"%" not in text:
-        return values.view(pa.string())
-    special = pc.match_substring_regex(values, r"[%\x80-\xff]").fill_null(False)
-    if special.true_count:
-        raw = values.filter(special).to_pylist()
-        texts = [
-            (unquote_to_bytes(value) if escaped else value).decode(errors="backslashreplace")
-            for value in raw
-        ]
-        values = pc.replace_with_mask(values, special, pa.array(texts).cast(pa.binary()))
-    return values.view(pa.string())
+    return pc.if_else(pc.equal(values, _EMPTY), NO_TEXT, values)

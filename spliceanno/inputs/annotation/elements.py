@@ -19,7 +19,7 @@ from spliceanno.arrays import (
     whole,
 )
 from spliceanno.inputs.annotation.loci import overlaps
-from spliceanno.inputs.annotation.rows import MINUS, UNSTRANDED
+from spliceanno.inputs.annotation.parts import MINUS, UNSTRANDED
 
 STRANDS = np.array(["+", "-", "."])
 NAME_COLUMNS = {"genes": "gene", "gene_ids": "gene_id", "transcripts": "transcript"}

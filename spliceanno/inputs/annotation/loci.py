@@ -17,7 +17,8 @@ from spliceanno.arrays import (
     to_numpy,
 )
 from spliceanno.errors import UsageError, some_of
-from spliceanno.inputs.annotation.selection import Region, Selection, of_genes
+from spliceanno.inputs.annotation.reader import Annotation
+from spliceanno.inputs.annotation.selection import Region, Selection, of_genes, with_trait
 from spliceanno.inputs.contigs import ContigNames
 
 EXONS_PER_TASK = (4096, 24_576)
@@ -53,14 +54,16 @@ def renamed(column: pa.ChunkedArray, names: Mapping[str, str]) -> pa.Array:
 
 
 def arrange(
-    transcripts: pa.Table, selection: Selection, shown_as: Mapping[str, str] | None = None
+    annotation: Annotation, selection: Selection, shown_as: Mapping[str, str] | None = None
 ) -> Loci:
     """`shown_as` gives the output's name for the annotation's contigs."""
-    shown_as = shown_as or {}
+    transcripts, shown_as = annotation.transcripts, shown_as or {}
     chrom = renamed(transcripts["chrom"], shown_as)
     contig, names = encode_sorted(chrom)
     start, end = (on_one_axis(contig, to_numpy(transcripts[edge])) for edge in ("start", "end"))
-    selected = to_numpy(transcripts["selected"])
+    selected = np.ones(len(transcripts), bool)
+    for trait, values in selection.traits().items():
+        selected &= with_trait(transcripts, trait, values, annotation.trait_values[trait])
     if selection.gene:
         selected = selected & of_genes(transcripts, selection.gene)
     regions = None
