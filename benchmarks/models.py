@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import spliceanno
 from common import arguments, chr19, table, with_interval
-from papers import BY_CHROMOSOME, by_inclusion
+from papers import BY_CHROMOSOME
 from spliceanno_branchpoint.genetic import average_precision
 
 
@@ -145,7 +145,6 @@ def cassette(data: Path) -> None:
             [title, *both_figures((both.label == "cassette").to_numpy(), both.score.to_numpy())]
         )
     table(["cassette-net", "exons", "AUC", "balanced accuracy"], rows)
-    table(["inclusion", "cassette exons", "AUC", "balanced accuracy"], by_inclusion(folds))
     bins = [np.minimum(folds.scores // 0.2, 4) == fifth for fifth in range(5)]
     weight = np.where(truth, 1 / truth.mean(), 1 / (1 - truth.mean()))
     rows = [

@@ -2,9 +2,9 @@
 
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+import pandas as pd
 
 import spliceanno
 from common import arguments, table
@@ -72,17 +72,6 @@ class DiversityOnly(CassetteSVM):
     feature_names = ("diversity_increment",)
 
 
-def by_inclusion(found: spliceanno.Evaluation) -> list[list[object]]:
-    labels, inclusion = found.examples.labels, found.examples.batch.column("inclusion")
-    rows = []
-    for level, (low, high) in LEVELS.items():
-        chosen = ~labels | ((inclusion > low) & (inclusion <= high))
-        truth, scores = labels[chosen], found.scores[chosen]
-        figures = roc_auc_score(truth, scores), balanced_accuracy_score(truth, scores >= 0.5)
-        rows.append([level, int(np.sum(truth)), *figures])
-    return rows
-
-
 def cassette(data: Path) -> None:
     labels = data / "data/cassette/exons.tsv.gz"
     names = ("sensitivity", "specificity", "balanced_accuracy", "auc")
@@ -95,11 +84,25 @@ def cassette(data: Path) -> None:
             for title, found, paper in (("16 features", full, 0.681), ("ID alone", small, 0.63))
         ],
     )
-    paper = (0.765, 0.646, 0.580)
     table(
-        ["inclusion", "cassette exons", "auc", "balanced accuracy", "paper's, by EST count"],
-        [[*row, theirs] for row, theirs in zip(by_inclusion(full), paper, strict=True)],
+        ["Table 4: inclusion", "exons", *names, "paper's accuracy, by EST count"],
+        [
+            [level, *one_class(labels, *limits, names), paper]
+            for (level, limits), paper in zip(LEVELS.items(), (0.765, 0.646, 0.580), strict=True)
+        ],
     )
+
+
+def one_class(labels: Path, low: float, high: float, names: tuple[str, ...]) -> list[object]:
+    """An SVM of its own, on these cassette exons and as many constitutive ones."""
+    exons = pd.read_csv(labels, sep="\t", dtype=str)
+    level = exons.inclusion.astype(float)
+    cassettes = exons[(exons.label == "cassette") & (level > low) & (level <= high)]
+    others = exons[exons.label == "constitutive"].sample(len(cassettes), random_state=0)
+    with TemporaryDirectory() as folder:
+        pd.concat([cassettes, others]).to_csv(path := Path(folder, "exons"), sep="\t", index=False)
+        found = spliceanno.evaluate("cassette-svm", path, **BY_CHROMOSOME).summary["metrics"]
+    return [2 * len(cassettes), *(found[name] for name in names)]
 
 
 if __name__ == "__main__":
