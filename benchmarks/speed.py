@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pysam
+from spliceanno.engine.scoring import BATCH_SIZE, split
+from spliceanno.inputs.annotation.elements import Splicing
 from threadpoolctl import threadpool_limits
 
 import human_sized
@@ -16,8 +18,6 @@ from common import arguments, chr19, compare, table
 from models import every_snv
 from spliceanno.contract.plugin import Plugin
 from spliceanno.contract.registry import Registry
-from spliceanno.engine.scoring import BATCH_SIZE, split
-from spliceanno.inputs.annotation.elements import Splicing
 from spliceanno.inputs.annotation.selection import Selection
 from spliceanno.inputs.reference import genome_batch, open_reference, spans_of
 

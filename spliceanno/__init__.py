@@ -1,4 +1,4 @@
-"""Branchpoints and cassette exons, from a genome and its annotation to browser tracks."""
+"""Splicing annotation by plugins, from a genome and its gene models to browser tracks."""
 
 import os
 from importlib import import_module
@@ -8,44 +8,56 @@ from spliceanno.errors import InputError, PluginError, SpliceannoError, UsageErr
 from spliceanno.version import __version__
 
 if TYPE_CHECKING:
-    from spliceanno.commands.annotate import Result, annotate
+    from spliceanno.commands.annotate import annotate
     from spliceanno.commands.demo import demo
     from spliceanno.commands.evaluate import Evaluation, evaluate
     from spliceanno.commands.extract import extract, extract_batches
     from spliceanno.commands.plot import plot
-    from spliceanno.commands.plugins import list_plugins, load_model
+    from spliceanno.commands.plugins import describe_plugin, list_plugins, load_model
     from spliceanno.commands.predict import predict, predict_batches
     from spliceanno.commands.train import train
     from spliceanno.commands.variants import score_variants
     from spliceanno.contract.bases import PAD, A, C, G, N, T, kmers
     from spliceanno.contract.batch import Batch
+    from spliceanno.contract.change import Change
+    from spliceanno.contract.columns import Column
+    from spliceanno.contract.comparison import Comparison
+    from spliceanno.contract.estimator_predictor import EstimatorPredictor
     from spliceanno.contract.examples import Examples
     from spliceanno.contract.feature import Feature
     from spliceanno.contract.hooks import hookimpl
+    from spliceanno.contract.look import CloseUp, Look
     from spliceanno.contract.predictor import Predictor
-    from spliceanno.outputs.track import Track
+    from spliceanno.contract.sample import Sample
+    from spliceanno.outputs.track import Result, Track
 
 # onnxruntime reports to its maker unless this is set before it loads. Workers import this too.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `spliceanno --help` loads no array library.
 _HOMES = {
-    "commands.annotate": ("Result", "annotate"),
+    "commands.annotate": ("annotate",),
     "commands.demo": ("demo",),
     "commands.evaluate": ("Evaluation", "evaluate"),
     "commands.extract": ("extract", "extract_batches"),
     "commands.plot": ("plot",),
-    "commands.plugins": ("list_plugins", "load_model"),
+    "commands.plugins": ("describe_plugin", "list_plugins", "load_model"),
     "commands.predict": ("predict", "predict_batches"),
     "commands.train": ("train",),
     "commands.variants": ("score_variants",),
-    "contract.bases": ("A", "C", "G", "T", "N", "PAD", "kmers"),
+    "contract.bases": ("PAD", "A", "C", "G", "N", "T", "kmers"),
     "contract.batch": ("Batch",),
+    "contract.change": ("Change",),
+    "contract.columns": ("Column",),
+    "contract.comparison": ("Comparison",),
+    "contract.estimator_predictor": ("EstimatorPredictor",),
     "contract.examples": ("Examples",),
     "contract.feature": ("Feature",),
     "contract.hooks": ("hookimpl",),
+    "contract.look": ("CloseUp", "Look"),
     "contract.predictor": ("Predictor",),
-    "outputs.track": ("Track",),
+    "contract.sample": ("Sample",),
+    "outputs.track": ("Result", "Track"),
 }
 
 __all__ = [
@@ -53,15 +65,22 @@ __all__ = [
     "A",
     "Batch",
     "C",
+    "Change",
+    "CloseUp",
+    "Column",
+    "Comparison",
+    "EstimatorPredictor",
     "Evaluation",
     "Examples",
     "Feature",
     "G",
     "InputError",
+    "Look",
     "N",
     "PluginError",
     "Predictor",
     "Result",
+    "Sample",
     "SpliceannoError",
     "T",
     "Track",
@@ -69,6 +88,7 @@ __all__ = [
     "__version__",
     "annotate",
     "demo",
+    "describe_plugin",
     "evaluate",
     "extract",
     "extract_batches",

@@ -82,7 +82,7 @@ def slices(buffer: bytes, start: np.ndarray, end: np.ndarray) -> pa.Array:
     edges[0], edges[1::2], edges[2::2] = 0, start, end
     buffers = [None, pa.py_buffer(edges), pa.py_buffer(buffer)]
     with_gaps = pa.Array.from_buffers(pa.binary(), len(edges) - 1, buffers)
-    return with_gaps.take(pa.array(np.arange(1, len(edges) - 1, 2, np.int32)))
+    return with_gaps.take(pa.array(np.arange(1, len(edges) - 1, 2, dtype=np.int32)))
 
 
 def gather(values: np.ndarray, start: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -97,3 +97,46 @@ def joined_bytes(text: pa.Array) -> memoryview:
     _, offsets, data = text.buffers()
     edges = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
     return memoryview(data)[edges[0] : edges[-1]]
+
+
+def with_gaps(values: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """The values in the rows that are present, and NaN or None in the others."""
+    if present.all():
+        return values
+    is_number = values.dtype.kind in "biuf"
+    kind = np.result_type(values.dtype, 1.0) if is_number else object
+    spread = np.full((len(present), *values.shape[1:]), np.nan if is_number else None, kind)
+    spread[present] = values
+    return spread
+
+
+def significant(values: np.ndarray, digits: int = 5) -> np.ndarray:
+    """Rounded so that each prints in its shortest form."""
+    magnitude = np.floor(np.log10(np.maximum(np.abs(values, dtype=np.float64), 1e-18)))
+    scale = 10.0 ** np.maximum(digits - 1 - magnitude, 0)
+    return np.round(values * scale) / scale
+
+
+def first_highest(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The row of each group's highest value. Groups are runs of rows, and NaN ranks last."""
+    opens = run_starts(group)
+    highest = np.fmax.reduceat(values, np.flatnonzero(opens))[np.cumsum(opens) - 1]
+    rows = np.flatnonzero((values == highest) | np.isnan(highest))
+    return rows[run_starts(group[rows])]
+
+
+class Intervals:
+    """Finds which of some intervals others overlap."""
+
+    def __init__(self, start: np.ndarray, end: np.ndarray) -> None:
+        self._order = np.argsort(start, kind="stable")
+        self._start, self._end = start[self._order], end[self._order]
+        self._reach = np.maximum.accumulate(self._end)
+
+    def overlapping(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of a query and an interval, in the order of the queries."""
+        first = np.searchsorted(self._reach, start, side="right")
+        count = np.maximum(np.searchsorted(self._start, end) - first, 0)
+        query, found = np.repeat(np.arange(len(start)), count), ranges(first, count)
+        overlaps = self._end[found] > start[query]
+        return query[overlaps], self._order[found[overlaps]]

@@ -207,7 +207,6 @@ def test_a_tiny_network_trains_end_to_end(cli):
             sequences, "m.model", min_score=1, options={"branchpoint-net": {"head": head}}
         )
         assert np.mean(found["offset"][found["rank"] == 1] == offsets) > 0.9
-    assert "checkpoints" not in spliceanno.load_model("m.model").options
 
 
 def test_a_network_that_names_an_outside_file_is_refused():

@@ -221,7 +221,7 @@ def test_an_exons_close_up_has_the_sites_of_its_own_acceptor(result, gene):
         for _, start, end, strand, _ in sorted(e for e in exons if gene in e[4])[:-4:-1]
     ]
     panels = re.split("Branchpoints before", " ".join(texts_of("gene.svg")))[:3]
-    labels = [re.findall(r"(?<!score )\b[01]\.\d\d\b", panel) for panel in panels]
+    labels = [re.findall(r"(?<!cassette score )\b[01]\.\d\d\b", panel) for panel in panels]
     assert [max(map(float, found)) for found in labels] == pytest.approx(expected, abs=0.006)
 
 

@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import sys
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,9 @@ from helpers import (
     ROOT,
     chromosome,
     exon_batch,
+    exon_labels,
+    fasta,
+    gtf,
     many_tasks,
     read_tsv,
     rows,
@@ -64,6 +69,14 @@ def test_every_bundled_feature_runs_without_the_model_that_it_belongs_to():
     )
     columns = {*found["introns"].columns, *found["exons"].columns}
     assert {column for plugin in Registry().classes(Feature) for column in plugin.columns} < columns
+
+
+@pytest.mark.parametrize("name", Registry().names(Plugin))
+def test_every_bundled_column_is_described(cli, name):
+    found = spliceanno.describe_plugin(name)
+    assert found["columns"] or found["vcf_fields"]
+    assert all(len(text.split()) > 2 for text in (found["columns"] | found["vcf_fields"]).values())
+    assert all(text in cli("plugins", name).out for text in list(found["columns"].values())[:2])
 
 
 def test_windows_are_clipped_or_genomic():
@@ -136,9 +149,9 @@ def test_a_predictor_brings_its_own_window():
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """The environment of a user who has the two example packages, and a broken one."""
+    """The environment of a user who has the example packages, and a broken one."""
     site = tmp_path_factory.mktemp("site")
-    packages = [ROOT / "examples" / name for name in ("conservation", "splice_sites")]
+    packages = [path.parent for path in ROOT.glob("examples/*/pyproject.toml")]
     flags = ["--no-deps", "--no-build-isolation", "--no-index", "--target", site]
     tool(sys.executable, "-m", "pip", "install", *flags, *packages)
     (info := site / "broken-1.dist-info").mkdir()
@@ -187,6 +200,44 @@ def test_the_example_packages_run_on_several_workers(installed):
     tool(sys.executable, "-c", check, env=installed)
 
 
+def test_the_example_of_a_text_column(installed):
+    bases, exons = small_gene()
+    genes = gtf(exons) + gtf([(exons[0][1] - 9, exons[0][1]), *exons[1:]], kind="CDS")
+    genes += gtf([(1, 50), (101, 150)], "t2", "g2")
+    inputs = fasta("g.fa", {"1": bases}), write("a", genes)
+    run = ["--stdout", "introns", "--format", "tsv", "-f", "split_codon", "--no-build-check"]
+    write("introns", tool("spliceanno", "annotate", *inputs, *run, env=installed).stdout)
+    # Ten coding bases, then 123: each intron follows the first base of a codon.
+    expected = [f"{bases[a[1] - 1]}|{bases[b[0] - 1 : b[0] + 1]}" for a, b in pairwise(exons)]
+    assert [row["split_codon"] for row in read_tsv("introns")] == ["", *expected]
+
+
+def test_the_example_of_a_forest_scores_a_vcf(installed, result):
+    on_demo = ["--genome", GENOME, "--annotation", ANNOTATION]
+    tool(
+        "spliceanno",
+        "train",
+        "forest",
+        exon_labels(result),
+        *on_demo,
+        "-o",
+        "f.model",
+        env=installed,
+    )
+    header = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+    places = (11_102_638, 11_102_500)  # a branch base of LDLR, and one far from it
+    vcf = header + "".join(f"19\t{at}\t.\t{chromosome()[at - 1]}\tG\t.\t.\t.\n" for at in places)
+    command = ["variants", GENOME, ANNOTATION, write("in.vcf", vcf), "-p", "f.model"]
+    branch, far = tool("spliceanno", *command, env=installed).stdout.splitlines()[-2:]
+    assert abs(float(re.search("FOREST_DELTA=([^;]+)", branch)[1])) > 0.01
+    assert far.endswith("\t.")
+    check = (
+        "from spliceanno.testing import *; import spliceanno_forest as f, spliceanno_codons as c\n"
+    )
+    check += "for plugin in (f.Forest, f.BranchpointSummary, c.SplitCodon): check_plugin(plugin)"
+    tool(sys.executable, "-c", check, env=installed)
+
+
 def rewritten(change):
     """A copy of a model file, with its header changed."""
     with (
@@ -216,9 +267,9 @@ def test_a_model_names_the_plugin_that_it_needs():
 
 
 def test_a_newer_a_damaged_or_an_oversized_model_is_refused(monkeypatch):
-    with pytest.raises(InputError, match="format 2.*Upgrade"):
+    with pytest.raises(InputError, match="format 99.*Upgrade"):
         spliceanno.load_model(
-            rewritten(lambda text: text.replace(b'_version": 1', b'_version": 2'))
+            rewritten(lambda text: text.replace(b'_version": 1', b'_version": 99'))
         )
     whole = (ROOT / "tests/data/format-1.model").read_bytes()
     for damaged in (b"", whole[:-100], whole[:3000] + b"????" + whole[3004:]):

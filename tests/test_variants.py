@@ -3,6 +3,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import numpy as np
+import pysam
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -212,8 +214,6 @@ def test_blocks_and_threads_change_no_byte(cli, monkeypatch):
     [
         (edit(9, 1, "N") + "chr1\t20\t.\tA\n", "line 6: record 'chr1"),
         (edit(9, 1, "N").replace("\t10\t", "\tten\t"), "line 5: column 2"),
-        (record(9, "-", "A"), "REF must be bases"),
-        (edit(9, 1, "A,,C"), "ALT must be"),
         ("".join(record(at, BASES[at + 1], "N") for at in range(100)), "Use the build"),
         (record(9, "A", "C", contig="NC_1"), "no contig"),
     ],
@@ -257,3 +257,55 @@ def test_no_output_takes_the_place_of_another_or_of_a_stream(options, code):
     assert subprocess.run(command, shell=True, executable="bash").returncode == code
     before, _, added = Path("kept").read_text().partition(HEADER)
     assert (before, "spliceanno" in added) == ("", code == 0)
+
+
+@pytest.mark.parametrize(
+    ("ref", "alt"), [("C", "A/T"), ("C", "-T"), ("C", "C<dup-8>A"), ("-", "A")]
+)
+def test_an_odd_allele_passes_through_and_is_counted(cli, branch, ref, alt):
+    odd = record(branch, ref, alt)
+    outcome = cli("variants", *inputs(odd + edit(branch, 1, "G")))
+    assert "1 malformed_allele" in outcome.err
+    assert ["BP_LOSS=" in line for line in body(outcome.out)] == [False, True]
+
+
+def test_bcf_keeps_its_numbers_exactly_and_loses_an_old_field_of_ours(cli, branch):
+    declared = '##contig=<ID=chr1>\n##INFO=<ID=AF,Number=1,Type=Float,Description="">\n'
+    declared += '##INFO=<Number=1,ID=BP_LOSS,Type=String,Description="old">\n#CHROM'
+    genome, genes, vcf = inputs(edit(branch, 1, "G,<DEL>", info="AF=0.99999952;BP_LOSS=x"))
+    write(vcf, vcf.read_text().replace("#CHROM", declared).replace("\t7\t", "\t1234567.5\t"))
+    tool("bcftools", "view", "-Ob", "-o", "in.bcf", vcf)
+    for source in (vcf, "in.bcf"):
+        assert cli("variants", genome, genes, source, "-o", "out.bcf").code == 0
+        (found,) = pysam.VariantFile("out.bcf")
+        assert (found.qual, found.info["AF"]) == (1234567.5, np.float32(0.99999952))
+        assert body(tool("bcftools", "view", "-i", "BP_LOSS > -1", "out.bcf").stdout)
+
+
+def test_ref_may_be_any_base_where_the_genome_is_ambiguous():
+    at = ACCEPTOR - 40
+    (row,) = scored(record(at, "A", "T"), BASES[:at] + "R" + BASES[at + 1 :])
+    assert row["reason"] == ""
+
+
+@pytest.mark.parametrize("minus", [False, True])
+@pytest.mark.parametrize("at", [ACCEPTOR - 1, EXONS[0][1], 700], ids=["AG", "GT", "other GT"])
+def test_an_altered_site_gets_no_loss_from_a_neighbour(cli, at, minus):
+    bases, ref = BASES[:700] + "GT" + BASES[702:], "G"
+    transcripts = [EXONS, [EXONS[0], (ACCEPTOR + 20, 1700)], [(1, 700), EXONS[1]]]
+    if minus:
+        bases, at, ref = reverse_complement(bases), 2999 - at, "C"
+        transcripts = [[(3001 - b, 3001 - a) for a, b in exons] for exons in transcripts]
+    genome, genes, vcf = inputs(record(at, ref, "T"), bases)
+    write(genes, "".join(gtf(e, f"t{n}", strand="+-"[minus]) for n, e in enumerate(transcripts)))
+    outcome = cli("variants", genome, genes, vcf)
+    assert "1 splice_site_altered" in outcome.err
+    assert "|splice_site_altered" in body(outcome.out)[0]
+    assert "BP_LOSS" not in body(outcome.out)[0]
+
+
+def test_a_long_allele_is_not_repeated_for_each_site(cli):
+    inverted = edit(300, 2400, reverse_complement(BASES[300:2700]))
+    (line,) = body(cli("variants", *inputs(inverted)).out)
+    assert "...(2400)|" in line
+    assert len(line.split("\t")[7]) < 1000

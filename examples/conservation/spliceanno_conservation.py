@@ -3,7 +3,7 @@
 import numpy as np
 import pyBigWig
 
-from spliceanno import Batch, Feature, InputError, hookimpl
+from spliceanno import Batch, Column, Feature, InputError, hookimpl
 
 
 class Conservation(Feature):
@@ -11,7 +11,8 @@ class Conservation(Feature):
 
     name = "conservation"
     element = "exon"
-    columns = ("conservation",)
+    columns = (Column("conservation", float, "The exon's mean value in the bigWig file"),)
+    file_options = ("bigwig",)
 
     def __init__(self, bigwig: str) -> None:
         self.path = bigwig

@@ -5,27 +5,22 @@ Every base predictor is linear, so either ensemble folds into one matrix.
 
 from collections.abc import Sequence
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
-from spliceanno import Batch, Examples, Predictor
+from spliceanno import Batch, Examples
+from spliceanno_branchpoint.base import MODELS, BranchpointPredictor
 from spliceanno_branchpoint.genetic import average_precision, evolve
 from spliceanno_branchpoint.learners import LEARNERS, Moments
 from spliceanno_branchpoint.profiles import WINDOW
 
-MODELS = Path(__file__).parent / "models"
 PROFILES = ("sparse_profile", "dinucleotide_profile", "pwm_profile", "markov_profile")
 
 
-class LinearBranchpoints(Predictor):
-    element = "intron"
-    track = "branchpoints"
-    so_type = "branch_site"
+class LinearBranchpoints(BranchpointPredictor):
     offsets = range(-50, -10)
     context = WINDOW
     feature_names: Sequence[str] = PROFILES
-    thread_safe = True
     weights_: np.ndarray
     bias_: np.ndarray
 
@@ -99,6 +94,7 @@ class GAEM(Calibrated):
 
     name = "branchpoint-gaem"
     model_file = MODELS / "branchpoint-gaem.model"
+    training_options = ("generations", "per_position")
 
     def __init__(self, generations: int = 100, per_position: bool = True) -> None:
         self.generations, self.per_position = generations, per_position
@@ -131,6 +127,7 @@ class BasePredictor(Calibrated):
     """Zhang et al. 2017: one base predictor, to train and compare; no model is bundled."""
 
     name = "branchpoint-linear"
+    training_options = ("learner", "profiles")
 
     def __init__(self, learner: str = "pls", profiles: Sequence[str] | str = PROFILES) -> None:
         if learner not in LEARNERS:

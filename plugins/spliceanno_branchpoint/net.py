@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from spliceanno import Batch, Examples, InputError, Predictor, UsageError
-from spliceanno_branchpoint.ensembles import MODELS
+from spliceanno import Batch, Examples, InputError, UsageError
+from spliceanno_branchpoint.base import MODELS, BranchpointPredictor
 
 BLOCK = 32
 """Always this many introns per call, so that a score never depends on its batch."""
@@ -15,17 +15,14 @@ HEADS = ("all", "extra")
 _ONE_HOT = np.eye(8, dtype=np.float32)
 
 
-class BranchpointNet(Predictor):
+class BranchpointNet(BranchpointPredictor):
     """A convolutional network over the intron's last 70 nt, distilled from larger ones."""
 
     name = "branchpoint-net"
-    element = "intron"
-    track = "branchpoints"
-    so_type = "branch_site"
     offsets: range = range(-70, 0)
     model_file = MODELS / "branchpoint-net.model"
     default = True
-    thread_safe = True
+    training_options = ("teachers", "teacher_epochs", "student_epochs", "checkpoints")
 
     def __init__(
         self,
@@ -40,7 +37,6 @@ class BranchpointNet(Predictor):
         self.head, self.teachers = HEADS.index(head), teachers
         self.teacher_epochs, self.student_epochs = teacher_epochs, student_epochs
         self.checkpoints = Path(checkpoints) if checkpoints else None
-        self.options.pop("checkpoints", None)  # a folder on this machine is no part of the model
 
     def fit(self, examples: Examples) -> None:
         try:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spliceanno import Batch, Examples, Feature, InputError, kmers
+from spliceanno import Batch, Column, Examples, Feature, InputError, kmers
 
 WINDOW = range(-55, 0)
 NONAMER_SITES = range(-50, -5)
@@ -24,7 +24,11 @@ class SparseProfile(Profile):
     """Each of the last 55 bases as four indicators; an unknown base is a quarter of each."""
 
     name = "sparse_profile"
-    columns = tuple(f"sp{offset}_{base}" for offset in WINDOW for base in "ACGT")
+    columns = tuple(
+        Column(f"sp{offset}_{base}", float, f"1 if the base at offset {offset} is {base}, else 0")
+        for offset in WINDOW
+        for base in "ACGT"
+    )
     _bits = np.vstack([np.eye(4), np.full((2, 4), 0.25)]).astype(np.float32)
 
     def transform(self, batch: Batch) -> np.ndarray:
@@ -41,7 +45,15 @@ class DinucleotideProfile(Profile):
     """Each of the last 54 dinucleotides as a four-bit code."""
 
     name = "dinucleotide_profile"
-    columns = tuple(f"dn{offset}_{bit}" for offset in WINDOW[:-1] for bit in range(4))
+    columns = tuple(
+        Column(
+            f"dn{offset}_{bit}",
+            float,
+            f"Bit {bit} of the code of the two bases from offset {offset}",
+        )
+        for offset in WINDOW[:-1]
+        for bit in range(4)
+    )
     _bits = _dinucleotide_bits()
 
     def transform(self, batch: Batch) -> np.ndarray:
@@ -97,7 +109,10 @@ class PWMProfile(NonamerProfile):
     """Each position's log-odds under a weight matrix of branchpoint nonamers."""
 
     name = "pwm_profile"
-    columns = tuple(f"pwm{offset}" for offset in NONAMER_SITES)
+    columns = tuple(
+        Column(f"pwm{offset}", float, f"Log-odds of a branchpoint at offset {offset}, in nats")
+        for offset in NONAMER_SITES
+    )
     word = 1
 
     def fit(self, examples: Examples) -> None:
@@ -109,7 +124,14 @@ class MarkovProfile(NonamerProfile):
     """Each position's log-ratio of first-order Markov models: branchpoint against other."""
 
     name = "markov_profile"
-    columns = tuple(f"markov{offset}" for offset in NONAMER_SITES)
+    columns = tuple(
+        Column(
+            f"markov{offset}",
+            float,
+            f"Markov log-ratio of a branchpoint at offset {offset}, in nats",
+        )
+        for offset in NONAMER_SITES
+    )
     word = 2
 
     def fit(self, examples: Examples) -> None:

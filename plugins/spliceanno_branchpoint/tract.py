@@ -2,13 +2,18 @@
 
 import numpy as np
 
-from spliceanno import Batch, C, G, T
+from spliceanno import Batch, C, Column, G, T
 from spliceanno_branchpoint.profiles import Profile, tail
 
 SITES = range(-55, -10)
 _REGION = slice(1, 51)
 """Offsets -54 to -5. Its column i is the first base after `SITES[i]`."""
 _WIDTH = 50
+_PARTS = {
+    "content": "the share of C and T",
+    "distance": "nt to the nearest tract",
+    "score": "that tract's points, 3 for T, 2 for C and -2 for a purine",
+}
 
 
 class TractProfile(Profile):
@@ -16,7 +21,9 @@ class TractProfile(Profile):
 
     name = "ppt_profile"
     columns = tuple(
-        f"ppt{site}_{part}" for site in SITES for part in ("content", "distance", "score")
+        Column(f"ppt{site}_{part}", float, f"After offset {site}: {meaning}")
+        for site in SITES
+        for part, meaning in _PARTS.items()
     )
 
     def transform(self, batch: Batch) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from spliceanno import Batch, Feature, Predictor, kmers
+from spliceanno_cassette.look import CassetteLook
 
 MODELS = Path(__file__).parent / "models"
 FLANK = 80
@@ -20,6 +21,8 @@ class CassettePredictor(Predictor):
     track = "cassette_exons"
     classes = ("constitutive", "cassette")
     calls_need_cds = True
+    look = CassetteLook
+    score_description = "Probability of a cassette exon, among equally many of each class"
     thread_safe = True
 
     def learn_scale(self, x: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spliceanno import Batch, Examples, kmers
+from spliceanno import Batch, Column, Examples, kmers
 from spliceanno_cassette.base import ExonFeature, downstream, exon_of_base, exon_words, upstream
 from spliceanno_cassette.words import included, skipping
 
@@ -31,7 +31,12 @@ class OpenFrames(ExonFeature):
     """Stop codons in the exon's three frames."""
 
     name = "open_frames"
-    columns = ("no_open_frame", "open_frames", "log_fewest_stops", "stop_density")
+    columns = (
+        Column("no_open_frame", float, "1 if all three frames have a stop codon"),
+        Column("open_frames", float, "Frames without a stop codon, 0 to 3"),
+        Column("log_fewest_stops", float, "ln(1 + stop codons in the frame with the fewest)"),
+        Column("stop_density", float, "Stop codons per nt, in all frames"),
+    )
 
     def transform(self, batch: Batch) -> np.ndarray:
         stops = stop_codons(batch)
@@ -43,7 +48,14 @@ class CodingPotential(ExonFeature):
     """The best frame's hexamer log-odds against introns, and how its codons go with skipping."""
 
     name = "coding_potential"
-    columns = ("coding_score", "coding_per_codon", "frame_margin", "codon_score")
+    columns = (
+        Column("coding_score", float, "asinh of a third of the best frame's log-odds, in nats"),
+        Column("coding_per_codon", float, "That log-odds per codon, in nats"),
+        Column(
+            "frame_margin", float, "Its lead over the second frame, over the root of the length"
+        ),
+        Column("codon_score", float, "How that frame's codons go with skipping; 0 is neutral"),
+    )
     cross_fit = True
 
     def fit(self, examples: Examples) -> None:

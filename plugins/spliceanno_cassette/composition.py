@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spliceanno import A, Batch, C, Examples, G, InputError, T, kmers
+from spliceanno import A, Batch, C, Column, Examples, G, InputError, T, kmers
 from spliceanno_cassette.base import (
     FLANK,
     ExonFeature,
@@ -15,6 +15,8 @@ from spliceanno_cassette.base import (
 _STRETCHES = {"up20": (60, 77), "up40": (40, 60), "up80": (0, 40), "down30": (86, 110)}
 _STRETCHES |= {"down80": (110, 158)}
 """Within the two flanks side by side."""
+_OFFSETS = {"up20": "-20 to -4", "up40": "-40 to -21", "up80": "-80 to -41"}
+_OFFSETS |= {"down30": "+7 to +30", "down80": "+31 to +78"}
 _SIDES = ("upstream", "downstream")
 
 
@@ -22,7 +24,11 @@ class ExonSize(ExonFeature):
     """The exon's log length, whether it keeps the frame, and how far it is from a microexon."""
 
     name = "exon_size"
-    columns = ("log_exon_length", "length_multiple_of_3", "length_up_to_60")
+    columns = (
+        Column("log_exon_length", float, "ln of the length in nt"),
+        Column("length_multiple_of_3", float, "1 if the length is a multiple of 3"),
+        Column("length_up_to_60", float, "The length in nt, or 60 if it is longer"),
+    )
 
     def transform(self, batch: Batch) -> np.ndarray:
         length = batch.length
@@ -33,7 +39,15 @@ class IntronLengths(ExonFeature):
     """The log lengths of the shortest flanking introns."""
 
     name = "intron_lengths"
-    columns = ("log_upstream_intron", "log_downstream_intron", "log_shorter_intron")
+    columns = (
+        Column(
+            "log_upstream_intron",
+            float,
+            "ln of the upstream intron's length, held within 50 to 200,000 nt",
+        ),
+        Column("log_downstream_intron", float, "The same of the downstream intron"),
+        Column("log_shorter_intron", float, "The smaller of the two"),
+    )
 
     def fit(self, examples: Examples) -> None:
         lengths = self._lengths(examples.batch)
@@ -57,7 +71,11 @@ class ExonComposition(ExonFeature):
     """The share of each dinucleotide in the exon."""
 
     name = "exon_composition"
-    columns = tuple(f"exon_{first}{second}" for first in "ACGT" for second in "ACGT")
+    columns = tuple(
+        Column(f"exon_{first}{second}", float, f"{first}{second} per nt of the exon")
+        for first in "ACGT"
+        for second in "ACGT"
+    )
 
     def transform(self, batch: Batch) -> np.ndarray:
         cell = exon_of_base(batch, 17) + exon_words(batch, 2)
@@ -70,7 +88,9 @@ class FlankComposition(ExonFeature):
 
     name = "flank_composition"
     columns = tuple(
-        f"{s}_{w}" for w in ("A", "C", "G", "T", "CG", "GGG", "TTT") for s in _STRETCHES
+        Column(f"{s}_{w}", float, f"{w} per nt, from {_OFFSETS[s]}")
+        for w in ("A", "C", "G", "T", "CG", "GGG", "TTT")
+        for s in _STRETCHES
     )
     _within = np.array(
         [
@@ -93,7 +113,19 @@ class ExclusionZone(ExonFeature):
     """How far upstream of the acceptor the nearest other AG is, with and without the last 12 nt."""
 
     name = "ag_exclusion"
-    columns = ("log_nearest_ag", "ag_within_18", "log_ag_exclusion_zone")
+    columns = (
+        Column(
+            "log_nearest_ag",
+            float,
+            "ln(2 + nt between the acceptor's AG and the one before, up to 76)",
+        ),
+        Column("ag_within_18", float, "1 if another AG ends within 18 nt of the exon"),
+        Column(
+            "log_ag_exclusion_zone",
+            float,
+            "The same as log_nearest_ag without the nearest 12 nt, so up to 64",
+        ),
+    )
 
     def transform(self, batch: Batch) -> np.ndarray:
         is_ag = kmers(upstream(batch)[:, :-2], 2)[:, ::-1] == 4 * A + G

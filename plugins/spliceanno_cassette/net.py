@@ -33,6 +33,7 @@ class CassetteNet(CassettePredictor):
     name = "cassette-net"
     model_file = MODELS / "cassette-net.model"
     default = True
+    training_options = ("intron_lengths", "networks", "penalty")
     feature_names: Sequence[str] = tuple(feature.name for feature in [*FEATURES, *BORROWED])
 
     def __init__(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spliceanno import Batch, C, Examples, Feature, G, N, T, kmers
+from spliceanno import Batch, C, Column, Examples, Feature, G, N, T, kmers
 from spliceanno_cassette.base import (
     FLANK,
     ExonFeature,
@@ -21,7 +21,10 @@ class ExonLength(ExonFeature):
     """The exon's length, and whether it is a multiple of three."""
 
     name = "exon_length"
-    columns = ("exon_length", "keeps_frame")
+    columns = (
+        Column("exon_length", int, "The length in nt"),
+        Column("keeps_frame", int, "1 if that is a multiple of 3"),
+    )
 
     def transform(self, batch: Batch) -> np.ndarray:
         return np.column_stack([batch.length, batch.length % 3 == 0])
@@ -32,7 +35,13 @@ class IncrementOfDiversity(ExonFeature):
 
     name = "diversity_increment"
     columns = tuple(
-        f"id_{part}_{c}" for part in ("upstream", "exon", "downstream") for c in _CLASSES
+        Column(
+            f"id_{part}_{c}",
+            float,
+            f"Increment of diversity of the {part} 5-mers against {c} exons, in bits",
+        )
+        for part in ("upstream", "exon", "downstream")
+        for c in _CLASSES
     )
     cross_fit = True
 
@@ -80,7 +89,15 @@ class SpliceSitePWM(ExonFeature):
     """The acceptor (-24 to +2) and the donor (-3 to +6) under each class's weight matrix."""
 
     name = "splice_site_pwm"
-    columns = tuple(f"pwm_{site}_{c}" for site in ("acceptor", "donor") for c in _CLASSES)
+    columns = tuple(
+        Column(
+            f"pwm_{site}_{c}",
+            float,
+            f"The {site}'s log-odds under the matrix of {c} exons, in bits",
+        )
+        for site in ("acceptor", "donor")
+        for c in _CLASSES
+    )
 
     def fit(self, examples: Examples) -> None:
         self.acceptor_, self.donor_ = (
@@ -108,7 +125,7 @@ class HeterogeneityIndex(ExonFeature):
     """Period-3 bias: Pearson's chi-square of the exon's bases by frame."""
 
     name = "heterogeneity_index"
-    columns = ("heterogeneity_index",)
+    columns = (Column("heterogeneity_index", float, "Chi-square of the bases by frame"),)
 
     def transform(self, batch: Batch) -> np.ndarray:
         codes = batch.sequences().codes
@@ -126,7 +143,10 @@ class FlankGC(ExonFeature):
     """G and C among the last 70 bases before the exon, and the first 40 after it."""
 
     name = "flank_gc"
-    columns = ("gc_upstream", "gc_downstream")
+    columns = (
+        Column("gc_upstream", int, "G and C among the 70 nt before the exon"),
+        Column("gc_downstream", int, "G and C among the 40 nt after it"),
+    )
 
     def transform(self, batch: Batch) -> np.ndarray:
         flanks = upstream(batch)[:, -70:], downstream(batch)[:, :40]
@@ -137,7 +157,7 @@ class TractIntensity(ExonFeature):
     """The most C and T in any 19 bases from -40 to -5."""
 
     name = "ppt_intensity"
-    columns = ("ppt_intensity",)
+    columns = (Column("ppt_intensity", int, "The most C and T in any 19 nt from -40 to -5"),)
 
     def transform(self, batch: Batch) -> np.ndarray:
         region = upstream(batch)[:, -40:-4]

@@ -21,6 +21,7 @@ class CassetteSVM(CassettePredictor):
 
     name = "cassette-svm"
     model_file = MODELS / "cassette-svm.model"
+    training_options = ("costs", "gammas")
     feature_names = tuple(feature.name for feature in paper_features.FEATURES)
 
     def __init__(

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from spliceanno import Batch, Examples, kmers
+from spliceanno import Batch, Column, Examples, kmers
 from spliceanno_cassette.base import ExonFeature, exon_of_base, exon_words
 
 
@@ -33,7 +33,10 @@ class SpliceSiteStrength(ExonFeature):
     """The acceptor's and the donor's log-likelihood under Markov models of well-included exons."""
 
     name = "splice_site_strength"
-    columns = ("acceptor_strength", "donor_strength")
+    columns = (
+        Column("acceptor_strength", float, "Log-likelihood of the bases from -23 to +3, in nats"),
+        Column("donor_strength", float, "Log-likelihood of the bases from -3 to +6, in nats"),
+    )
     cross_fit = True
 
     def fit(self, examples: Examples) -> None:
@@ -61,7 +64,10 @@ class WordScores(ExonFeature):
     """How the exon's 3- to 6-mers, and the words of its acceptor, go with skipping."""
 
     name = "word_scores"
-    columns = ("exon_words", "acceptor_words")
+    columns = (
+        Column("exon_words", float, "How the exon's words go with skipping; higher is more"),
+        Column("acceptor_words", float, "The same of the words from -30 to +5"),
+    )
     cross_fit = True
 
     def fit(self, examples: Examples) -> None:

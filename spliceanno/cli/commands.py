@@ -13,9 +13,9 @@ from click import argument, option
 
 import spliceanno as api
 from spliceanno.atomic import standard_output
-from spliceanno.cli import options as shared
-from spliceanno.cli.options import flag, many
+from spliceanno.cli.options import CONFIG, JSON, MIN_SCORE, flag, many, predictors, settings
 from spliceanno.errors import UsageError, some_of
+from spliceanno.settings import Cores, Outputs, Plugins, Reading, Selection, Species, Training
 
 log = logging.getLogger("spliceanno")
 
@@ -38,32 +38,15 @@ def demo(output: str) -> None:
 @argument("genome")
 @argument("annotation")
 @option("-o", "--output", metavar="DIR", help="Folder for the tracks and summary.json.")
-@shared.PREDICTORS
+@predictors("predictors")
 @many("-f", "--feature", "features", metavar="NAME", help="Add a feature's columns to the tracks.")
-@many(
-    "--format",
-    "formats",
-    metavar="LIST",
-    help="bed, gff3, tsv, bigbed, bigwig  [default: bed,gff3]",
-)
-@shared.MIN_SCORE
-@shared.MIN_INTRON
-@shared.SELECTION
-@shared.MATCHING
-@option("--rename-contigs", metavar="ucsc|ensembl|FILE", help="Contig names to use in the tracks.")
-@flag("--bgzip", help="Compress and index the text tracks, for tabix.")
-@flag("--hub", help="Write a UCSC track hub, with bigBed and bigWig files and UCSC's names.")
-@option("--assembly", metavar="NAME", help="The hub's genome, such as hg38.")
-@option("--email", default="none@example.org", metavar="ADDRESS", help="The hub's contact.")
-@flag("--report", help="Write report.html.")
-@flag("--multiqc", help="Write the run's counts for MultiQC.")
-@option("--name", help="The run's name in the report, hub and MultiQC.  [default: the folder's]")
+@MIN_SCORE
 @option(
     "--stdout", metavar="TRACK", help="Write this track to standard output, as BED or --format."
 )
 @option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 @option("--batch-size", default=2048, show_default=True, help="Elements per call of a plugin.")
-@shared.RUN
+@settings(Species, Outputs, Selection, Reading, Plugins, Cores)
 def annotate(
     output: str | None, stdout: str | None, formats: tuple[str, ...], **given: Any
 ) -> None:
@@ -89,9 +72,9 @@ def annotate(
 
 @spliceanno.command()
 @argument("sequences", metavar="INTRONS.fa")
-@shared.PREDICTOR
-@shared.MIN_SCORE
-@shared.RUN
+@option("-p", "--predictor", metavar="NAME|FILE", help="[default: the human branchpoint model]")
+@MIN_SCORE
+@settings(Plugins, Cores)
 def predict(**given: Any) -> None:
     """Score intron sequences, each 5' to 3' and ending at its 3' splice site; print a table."""
     from spliceanno.outputs.text import header, tsv_rows
@@ -106,11 +89,7 @@ def predict(**given: Any) -> None:
 @argument("annotation")
 @option("--genome", metavar="FASTA", help="Print sequences as FASTA, 5' to 3'.")
 @flag("--exons", help="Internal exons rather than introns.")
-@shared.MIN_INTRON
-@shared.SELECTION
-@shared.MATCHING
-@shared.THREADS
-@shared.CONFIG
+@settings(Selection, Reading, Cores)
 def extract(**given: Any) -> None:
     """Print the distinct introns of an annotation as BED6, or as FASTA."""
     from spliceanno.outputs.text import bed6_rows, fasta_records
@@ -130,34 +109,33 @@ def extract(**given: Any) -> None:
 )
 @option("--format", help="vcf, vcf.gz, bcf or tsv.  [default: from the output's name]")
 @option("--summary", metavar="FILE.json", help="Also write the counts as JSON.")
-@shared.PREDICTOR
-@shared.MIN_INTRON
-@shared.SELECTION
-@shared.MATCHING
-@shared.RUN
+@predictors("predictor")
+@settings(Species, Selection, Reading, Plugins, Cores)
 def variants(**given: Any) -> None:
     """Add BP_LOSS to a VCF: how much each allele weakens a branchpoint."""
     api.score_variants(**given, keep_tracks=False)
 
 
 @spliceanno.command()
-@shared.LABELS
+@argument("predictor")
+@argument("labels", required=False)
 @option("-o", "--output", required=True, metavar="FILE", help="The model file to write.")
 @option("--species", default="unspecified", help="Stored in the model, and shown when it runs.")
-@shared.RUN
+@settings(Training, Reading, Plugins, Cores)
 def train(**given: Any) -> None:
     """Fit PREDICTOR on LABELS: a table, or a BED file with --genome and --annotation."""
     api.train(**given)
 
 
 @spliceanno.command()
-@shared.LABELS
+@argument("predictor")
+@argument("labels", required=False)
 @option("--folds", type=int, help="Cross-validate, rather than hold one set out.")
 @flag("--by-chromosome", help="Keep each chromosome within one fold.")
 @many("--always-train", metavar="CONTIG", help="Keep these contigs out of every test fold.")
 @flag("--trained", help="Score the bundled model as it is, rather than fit it afresh.")
-@flag("--json", "as_json", help="Print JSON.")
-@shared.RUN
+@JSON
+@settings(Training, Reading, Plugins, Cores)
 def evaluate(as_json: bool, **given: Any) -> None:
     """Measure PREDICTOR, a name or a model file, on LABELS that it was not fitted on."""
     summary = api.evaluate(**given).summary
@@ -174,15 +152,38 @@ def evaluate(as_json: bool, **given: Any) -> None:
 
 
 @spliceanno.command()
-@shared.PLUGIN_FILES
-@flag("--json", "as_json", help="Print JSON.")
-@shared.CONFIG
-def plugins(as_json: bool, plugins: tuple[str, ...]) -> None:
-    """List the predictors and features, and any plugin that fails to load."""
-    found = api.list_plugins(plugins)
+@argument("name", required=False)
+@many("--plugin", "plugins", metavar="FILE.py", help="Load plugins from a file.")
+@JSON
+@CONFIG
+def plugins(name: str | None, as_json: bool, plugins: tuple[str, ...]) -> None:
+    """List the predictors and features; or describe NAME, with its options and columns."""
+    found: Any = api.describe_plugin(name, plugins) if name else api.list_plugins(plugins)
     if as_json:
-        click.echo(json.dumps(found, indent=2))
-        return
+        click.echo(json.dumps(found, indent=2, default=str))
+    elif name:
+        _echo_plugin(found)
+    else:
+        _echo_plugins(found)
+
+
+def _echo_plugin(found: dict[str, Any]) -> None:
+    click.echo(
+        "{name}: a {kind} of {element}s, from {package} {version}\n{description}".format(**found)
+    )
+    if found["needs"]:
+        click.echo("It needs " + ", ".join(found["needs"]))
+    for key, title in (
+        ("options", "Options"),
+        ("columns", "Columns"),
+        ("vcf_fields", "VCF fields"),
+    ):
+        if found[key]:
+            click.echo(f"\n{title}:")
+            _echo_table([["", name, str(text)] for name, text in found[key].items()])
+
+
+def _echo_plugins(found: list[dict[str, Any]]) -> None:
     columns = ["kind", "name", "element", "package", "version", "description"]
     for row in found:
         row["name"] += " (default)" * row["default"]
@@ -193,15 +194,11 @@ def plugins(as_json: bool, plugins: tuple[str, ...]) -> None:
 @argument("genome")
 @argument("annotation")
 @option("-o", "--output", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
-@option("--gene", metavar="NAME|ID", help="Draw a gene.")
-@option("--region", metavar="CONTIG:START-END", help="Draw a region; up to 250 nt show bases.")
 @option("--variant", metavar="CONTIG:POS:REF:ALT", help="Draw one allele under the reference.")
-@shared.PREDICTORS
-@shared.BY_ATTRIBUTE
-@shared.MATCHING
-@shared.RUN
+@predictors("predictors")
+@settings(Species, Selection, Reading, Plugins, Cores)
 def plot(**given: Any) -> None:
-    """Draw a gene, a region or a variant."""
+    """Draw a --gene, a --region (up to 250 nt show their bases) or a --variant."""
     api.plot(**given)
 
 

@@ -1,6 +1,7 @@
-"""Options that several commands share. Their names are those of the Python arguments."""
+"""Click's options, from the settings that the Python functions declare."""
 
 from collections.abc import Callable
+from dataclasses import Field, fields
 from typing import Any
 
 import click
@@ -9,13 +10,36 @@ from click import option
 Decorator = Callable[[Any], Any]
 
 
-def group(*decorators: Decorator) -> Decorator:
+def settings(*groups: type) -> Decorator:
+    """The fields of these groups, and `--config`."""
+    decorators = [_option(field) for group in groups for field in fields(group)] + [CONFIG]
+
     def decorate(function: Any) -> Any:
         for decorator in reversed(decorators):
             function = decorator(function)
         return function
 
     return decorate
+
+
+def _option(field: Field[Any]) -> Decorator:
+    about, flag = field.metadata, "--" + field.name.replace("_", "-")
+    names = [*(about["flags"] or flag).split(), field.name]
+    shown = {"help": about["help"], "metavar": about["metavar"] or None}
+    if field.name == "options":
+        return option(*names, type=_Setting(), multiple=True, callback=_by_plugin, **shown)
+    if field.default is True:
+        return option(
+            f"{flag}/--no-{flag[2:]}", default=True, help=f"{about['help']}  [default: on]"
+        )
+    if field.default is False:
+        return option(*names, is_flag=True, **shown)
+    if "many" in about:
+        return option(*names, multiple=True, **shown)
+    is_number = isinstance(field.default, int)
+    return option(
+        *names, default=field.default, show_default=is_number, type=about.get("type"), **shown
+    )
 
 
 def _load_config(context: click.Context, _: click.Parameter, path: str | None) -> None:
@@ -40,11 +64,11 @@ class _Setting(click.ParamType):
         return plugin, key, parse_value(text)
 
 
-def _by_plugin(context: click.Context, _: click.Parameter, settings: Any) -> dict[str, Any]:
+def _by_plugin(context: click.Context, _: click.Parameter, given: Any) -> dict[str, Any] | None:
     options: dict[str, Any] = {}
-    for plugin, key, value in [*(context.default_map or {}).get("options", ()), *settings]:
+    for plugin, key, value in [*(context.default_map or {}).get("options", ()), *given]:
         options.setdefault(plugin, {})[key] = value
-    return options
+    return options or None
 
 
 def many(*names: str, metavar: str, help: str) -> Decorator:
@@ -55,6 +79,11 @@ def flag(*names: str, help: str) -> Decorator:
     return option(*names, is_flag=True, help=help)
 
 
+def predictors(name: str) -> Decorator:
+    help = "Run just these predictors.  [default: the most accurate of each task]"
+    return many("-p", "--predictor", name, metavar="NAME|FILE", help=help)
+
+
 CONFIG = option(
     "--config",
     metavar="YAML",
@@ -63,63 +92,9 @@ CONFIG = option(
     callback=_load_config,
     help="Read any argument or option from a file; the command line overrides it.",
 )
-THREADS = option("--threads", type=int, help="Cores to use.  [default: all that are allowed]")
-PLUGIN_FILES = many("--plugin", "plugins", metavar="FILE.py", help="Load plugins from a file.")
-PLUGINS = group(
-    PLUGIN_FILES,
-    option(
-        "--set",
-        "options",
-        type=_Setting(),
-        multiple=True,
-        callback=_by_plugin,
-        metavar="PLUGIN.OPTION=VALUE",
-        help="Give a plugin an option.",
-    ),
-)
-RUN = group(PLUGINS, THREADS, CONFIG)
-PREDICTORS = many(
-    "-p",
-    "--predictor",
-    "predictors",
-    metavar="NAME|FILE",
-    help="Run just these predictors.  [default: the most accurate of each task]",
-)
-PREDICTOR = option(
-    "-p", "--predictor", metavar="NAME|FILE", help="[default: the most accurate for branchpoints]"
-)
 MIN_SCORE = option(
     "--min-score",
     type=float,
     help="Beside each intron's best site, keep those from this score up.  [default: the model's]",
 )
-MIN_INTRON = option("--min-intron", default=20, show_default=True, help="Shortest intron, in nt.")
-ALIASES = option("--aliases", metavar="FILE", help="Contig names: chromAlias or assembly report.")
-MATCHING = group(
-    ALIASES,
-    option(
-        "--build-check/--no-build-check",
-        default=True,
-        help="Stop if the annotation does not fit the genome.  [default: on]",
-    ),
-)
-BY_ATTRIBUTE = group(
-    many("--biotype", metavar="TYPE", help="Only transcripts of this biotype."),
-    many("--tag", metavar="TAG", help="Only transcripts with this tag: basic, MANE, ..."),
-    many("--attribute", metavar="KEY=VALUE", help="Only transcripts with this attribute."),
-)
-SELECTION = group(
-    many("--region", metavar="CONTIG[:START-END]", help="Only what overlaps it, counted from 1."),
-    many("--gene", metavar="NAME|ID", help="Only this gene."),
-    BY_ATTRIBUTE,
-)
-LABELS = group(
-    click.argument("predictor"),
-    click.argument("labels"),
-    option("--genome", metavar="FASTA", help="For LABELS in BED format."),
-    option("--annotation", metavar="GTF|GFF3", help="For LABELS in BED format."),
-    ALIASES,
-    option("--extra", metavar="TABLE", help="A second table, for predictors that can use one."),
-    many("-f", "--feature", "features", metavar="NAME", help="Add a feature to the predictor's."),
-    many("--hold-out", metavar="CONTIG", help="Keep these contigs out of training, to test on."),
-)
+JSON = flag("--json", "as_json", help="Print JSON.")

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from spliceanno.atomic import writing
-from spliceanno.commands.annotate import Result, annotate
-from spliceanno.inputs.files import PathLike
+from spliceanno.commands.annotate import annotate
+from spliceanno.outputs.track import Result
+from spliceanno.settings import PathLike
 
 _DATA = Path(__file__).parent.parent / "demo_data"
 GENOME, ANNOTATION = _DATA / "genome.fa.gz", _DATA / "genes.gff3.gz"

@@ -1,25 +1,39 @@
 """`evaluate`: how well a predictor does on labels that it has not seen."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import GroupKFold, KFold
 
-from spliceanno.commands.arguments import Names, check_range, listed, words
-from spliceanno.commands.examples import read_examples
+from spliceanno.commands.fitting import Workbench
 from spliceanno.contract.examples import Examples
 from spliceanno.contract.predictor import Predictor
-from spliceanno.contract.registry import Options, PluginSpec, PredictorSpec, Registry
-from spliceanno.engine.executors import thread_count
-from spliceanno.engine.learning import check_enough, fit, in_split, on_contigs
-from spliceanno.engine.metrics import figures
-from spliceanno.engine.scoring import score_in_batches
+from spliceanno.contract.registry import PredictorSpec
+from spliceanno.engine.learning import (
+    check_contigs,
+    check_enough,
+    figures,
+    fit,
+    held_out_scores,
+    in_split,
+    on_contigs,
+)
 from spliceanno.errors import UsageError, some_of
 from spliceanno.inputs.contigs import ContigNames
-from spliceanno.inputs.files import PathLike
+from spliceanno.settings import (
+    Cores,
+    PathLike,
+    Plugins,
+    Reading,
+    Training,
+    check_range,
+    with_settings,
+    words,
+)
 
 log = logging.getLogger("spliceanno")
 
@@ -33,23 +47,19 @@ class Evaluation:
     scores: np.ndarray
 
 
+@with_settings
 def evaluate(
     predictor: PredictorSpec,
-    labels: PathLike,
+    labels: PathLike | None = None,
     *,
-    genome: PathLike | None = None,
-    annotation: PathLike | None = None,
-    aliases: PathLike | None = None,
-    extra: PathLike | None = None,
-    features: Names = (),
-    hold_out: Names = (),
     folds: int | None = None,
     by_chromosome: bool = False,
-    always_train: Names = (),
+    always_train: str | Iterable[str] = (),
     trained: bool = False,
-    plugins: PluginSpec | Iterable[PluginSpec] = (),
-    options: Options | None = None,
-    threads: int | None = None,
+    training: Training,
+    reading: Reading,
+    extensions: Plugins,
+    cores: Cores,
 ) -> Evaluation:
     """Fit a registered predictor afresh in each fold, or score a trained model as it is.
 
@@ -58,41 +68,39 @@ def evaluate(
     also evaluated without them.
     """
     check_range("folds", folds, 2)
-    threads, added = thread_count(threads), words(features)
-    registry = Registry(listed(plugins), options)
+    bench, added = Workbench(training, reading, extensions, cores), training.features
+    registry = bench.registry
     trained = trained or predictor not in registry.names(Predictor)
     model = registry.predictor(predictor) if trained else registry.untrained(str(predictor), added)
-    if trained and (folds or added or extra):
+    if trained and (folds or added or training.extra):
         raise UsageError("folds, features and extra need a registered predictor to fit afresh.")
-    if (folds and hold_out) or (not folds and (by_chromosome or always_train)):
+    if (folds and training.hold_out) or (not folds and (by_chromosome or always_train)):
         raise UsageError("give either hold_out, or folds with by_chromosome and always_train.")
-    examples = read_examples(model, labels, genome, annotation, aliases, extra, threads)
+    examples = bench.examples(model, labels, None)
     if folds:
         masks = _folds(examples, folds, by_chromosome, words(always_train))
         method = f"{folds} folds" + " by chromosome" * by_chromosome
     else:
-        mask, method = _hold_out(examples, words(hold_out), trained)
+        mask, method = _hold_out(examples, list(training.hold_out), trained)
         masks = [mask]
     tested = examples.take(np.concatenate([np.flatnonzero(mask) for mask in masks]))
     check_enough(tested, "to test on", fewest=1)
 
-    def measure(fresh: Callable[[], Predictor]) -> tuple[np.ndarray, dict[str, float]]:
-        scores, called = [], []
-        for number, mask in enumerate(masks, 1):
-            fitted = fresh()
-            if not trained:
-                log.info("fitting %s, %d of %d", fitted.name, number, len(masks))
-                fit(fitted, examples, mask, threads)
-            scores.append(score_in_batches(fitted, examples.batch.take(mask)).scores)
-            called.append(scores[-1] >= fitted.threshold)
-        pooled = np.concatenate(scores)
-        return pooled, figures(tested.labels, pooled, np.concatenate(called))
+    def measure(for_fold: Callable[[np.ndarray], Predictor]) -> tuple[np.ndarray, dict[str, float]]:
+        found = [held_out_scores(for_fold(mask), examples.take(mask)) for mask in masks]
+        scores, called = map(np.concatenate, zip(*found, strict=True))
+        return scores, figures(model, tested, scores, called)
 
-    scores, found = measure(lambda: model if trained else registry.untrained(model.name, added))
+    def fitted(features: Sequence[str], mask: np.ndarray) -> Predictor:
+        log.info("fitting %s without %s rows", model.name, f"{mask.sum():,}")
+        fresh = bench.untrained(model.name, features)
+        fit(fresh, examples, mask, training.hold_out, cores.count)
+        return fresh
+
+    scores, found = measure((lambda _: model) if trained else partial(fitted, added))
     summary = {"predictor": model.name, "method": method, "rows": len(tested), "metrics": found}
     if added:
-        baseline = measure(lambda: registry.untrained(model.name))[1]
-        summary |= {"added_features": added, "metrics_without": baseline}
+        summary |= {"added_features": added, "metrics_without": measure(partial(fitted, ()))[1]}
     if trained and "chrom" in tested.batch:
         _warn_if_seen(model, tested)
     return Evaluation(summary, tested, scores)
@@ -105,14 +113,14 @@ def _hold_out(examples: Examples, contigs: list[str], trained: bool) -> tuple[np
         return test, "hold-out of the test rows"
     if trained:
         return np.ones(len(examples), bool), "all rows"
-    return np.random.default_rng(0).permutation(
-        len(examples)
-    ) % 5 == 0, "hold-out of a random fifth"
+    fifth = np.random.default_rng(0).permutation(len(examples)) % 5 == 0
+    return fifth, "hold-out of a random fifth"
 
 
 def _folds(
     examples: Examples, count: int, by_chromosome: bool, kept: list[str]
 ) -> list[np.ndarray]:
+    check_contigs(examples, kept)
     rows = np.flatnonzero(~on_contigs(examples.batch, kept))
     groups = examples.batch.column("chrom")[rows] if by_chromosome else None
     if len(set(rows if groups is None else groups)) < count:

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from spliceanno.commands.arguments import Names, check_range, selection_of
 from spliceanno.contract.bases import decode
-from spliceanno.contract.batch import Batch
-from spliceanno.engine.executors import thread_count
-from spliceanno.engine.rows import NAMES
+from spliceanno.contract.sources import read_sequences
 from spliceanno.engine.summary import reasons
-from spliceanno.inputs.annotation.elements import Elements, Splicing
+from spliceanno.inputs.annotation.context import NAME_COLUMNS
 from spliceanno.inputs.annotation.loci import arrange
 from spliceanno.inputs.annotation.reader import read_annotation
-from spliceanno.inputs.files import PathLike
+from spliceanno.inputs.annotation.selection import traits_of
+from spliceanno.inputs.annotation.splicing import UNITS, Listing, Splicing
 from spliceanno.inputs.genome import Genome
-from spliceanno.inputs.reference import open_reference, placed, spans_of
+from spliceanno.inputs.lines import map_in_threads
+from spliceanno.inputs.reference import open_reference
 from spliceanno.outputs.track import PLACE, Track
+from spliceanno.settings import Cores, PathLike, Reading, Selection, with_settings
 
 _BASES_AT_ONCE = 16 << 20
 
@@ -36,57 +36,46 @@ def extract(annotation: PathLike, genome: PathLike | None = None, **options: Any
     return Track(pa.concat_tables(batch.to_arrow() for batch in batches))
 
 
+@with_settings
 def extract_batches(
     annotation: PathLike,
     genome: PathLike | None = None,
     *,
     exons: bool = False,
-    min_intron: int = 20,
-    region: Names = (),
-    gene: Names = (),
-    biotype: Names = (),
-    tag: Names = (),
-    attribute: Names = (),
-    aliases: PathLike | None = None,
-    build_check: bool = True,
-    threads: int | None = None,
+    selection: Selection,
+    reading: Reading,
+    cores: Cores,
 ) -> Iterator[Track]:
     """Like `extract`, some loci at a time."""
-    check_range("min_intron", min_intron, 1)
-    selection, threads = selection_of(region, gene, biotype, tag, attribute), thread_count(threads)
-    reference = None
+    reference, unit = None, "exon" if exons else "intron"
     if genome is None:
-        annotated = read_annotation(annotation, list(selection.traits()), threads)
+        annotated = read_annotation(annotation, list(traits_of(selection)), cores.count)
         nowhere = np.full(len(annotated.transcripts), -1)
         annotated.transcripts = annotated.transcripts.append_column("sequence", [nowhere])
         loci = arrange(annotated, selection)
     else:
-        reference = open_reference(
-            genome, annotation, selection, aliases=aliases, build_check=build_check, threads=threads
-        )
+        reference = open_reference(genome, annotation, selection, reading, cores.count)
         loci = reference.loci
+
+    def listed(part: pa.Table) -> Listing:
+        listing = Splicing(part, reading.min_intron, loci.regions).listing(unit)
+        return listing.readable(reference.genome.lengths) if reference else listing
+
     skipped: Counter[str] = Counter()
     written = 0
-    for part in loci.parts():
-        splicing = Splicing(part, min_intron, loci.regions)
-        elements = splicing.exons if exons else splicing.introns
-        if reference:
-            elements = placed(elements, reference.genome)
-            yield from _with_sequence(elements, reference.genome)
-        else:
-            yield Track(elements.table.select([*PLACE, *NAMES]))
-        skipped += elements.skipped
-        written += len(elements)
-    log.info("%s %s%s", f"{written:,}", "internal exons" if exons else "introns", reasons(skipped))
+    for listing in map_in_threads(listed, loci.parts(), cores.count):
+        table = listing.table.select([*PLACE, *NAME_COLUMNS])
+        yield from _with_sequence(listing, table, reference.genome) if reference else [Track(table)]
+        skipped += listing.skipped
+        written += len(listing)
+    log.info("%s %s%s", f"{written:,}", UNITS[unit], reasons(skipped))
 
 
-def _with_sequence(elements: Elements, genome: Genome) -> Iterator[Track]:
-    spans = spans_of(elements)
+def _with_sequence(listing: Listing, table: pa.Table, genome: Genome) -> Iterator[Track]:
+    spans = listing.spans
     block = np.cumsum(spans.end - spans.start) // _BASES_AT_ONCE
     for rows in np.split(np.arange(len(block)), np.flatnonzero(np.diff(block)) + 1):
-        codes, offsets = Batch("intron", genome, spans.take(rows), {}, "the genome").sequences()
+        codes, offsets = read_sequences(genome, spans.take(rows))
         buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(decode(codes))
-        table = elements.table.select([*PLACE, *NAMES]).take(rows)
-        yield Track(
-            table.append_column("sequence", pa.StringArray.from_buffers(len(rows), *buffers))
-        )
+        sequences = pa.StringArray.from_buffers(len(rows), *buffers)
+        yield Track(table.take(rows).append_column("sequence", sequences))

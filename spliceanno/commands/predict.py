@@ -8,24 +8,26 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spliceanno.arrays import joined_bytes
-from spliceanno.commands.arguments import check_range, listed
 from spliceanno.contract.predictor import Predictor
-from spliceanno.contract.registry import Options, PluginSpec, PredictorSpec, Registry
-from spliceanno.engine.executors import one_thread_each, thread_count
-from spliceanno.engine.lineup import intron_predictor, usable_threads
-from spliceanno.engine.scoring import best_sites, count_reasons, letters, score_in_batches
+from spliceanno.contract.registry import PredictorSpec, Registry
+from spliceanno.contract.scoring import scores_of
+from spliceanno.contract.shapes import shape_of
+from spliceanno.engine.executors import one_thread_each
+from spliceanno.engine.models import Models, usable_threads
 from spliceanno.engine.summary import log_models, reasons
-from spliceanno.errors import InputError
+from spliceanno.engine.track_rows import own_columns
+from spliceanno.errors import InputError, UsageError
 from spliceanno.inputs.lines import map_in_threads
 from spliceanno.inputs.records import NOT_A_BASE, Records, read_fasta
-from spliceanno.outputs.cells import significant
 from spliceanno.outputs.track import Track
+from spliceanno.settings import Cores, Plugins, check_range, with_settings
 
 Sequences = str | Path | Iterable[str] | Mapping[str, str]
 _SEQUENCES_AT_ONCE = 8192
@@ -33,45 +35,37 @@ _SEQUENCES_AT_ONCE = 8192
 log = logging.getLogger("spliceanno")
 
 
-def predict(
-    sequences: Sequences,
-    predictor: PredictorSpec | None = None,
-    *,
-    min_score: float | None = None,
-    plugins: PluginSpec | Iterable[PluginSpec] = (),
-    options: Options | None = None,
-    threads: int | None = None,
-) -> Track:
+def predict(sequences: Sequences, predictor: PredictorSpec | None = None, **options: Any) -> Track:
     """Score introns, each written 5' to 3' and ending at its 3' splice site.
 
     `sequences` is a FASTA file, one sequence, a list (ids count from 0) or a dict by id.
+    The options are those of `predict_batches`.
     """
-    batches = predict_batches(
-        sequences, predictor, min_score=min_score, plugins=plugins, options=options, threads=threads
-    )
+    batches = predict_batches(sequences, predictor, **options)
     return Track(pa.concat_tables(batch.to_arrow() for batch in batches))
 
 
+@with_settings
 def predict_batches(
     sequences: Sequences,
     predictor: PredictorSpec | None = None,
     *,
     min_score: float | None = None,
-    plugins: PluginSpec | Iterable[PluginSpec] = (),
-    options: Options | None = None,
-    threads: int | None = None,
+    extensions: Plugins,
+    cores: Cores,
 ) -> Iterator[Track]:
     """Like `predict`, a few thousand sequences at a time, in flat memory."""
-    check_range("min_score", min_score, 0, 1)
-    registry = Registry(listed(plugins), options)
-    if not (plugins or options) and predictor in (None, *registry.names(Predictor)):
+    registry = Registry(extensions.plugins, extensions.options)
+    if extensions == Plugins() and predictor in (None, *registry.names(Predictor)):
         model = _installed(predictor)
     else:
-        model = intron_predictor(registry, predictor)
+        model = _intron_predictor(registry, predictor)
+    if model.score_range is None:
+        check_range("min_score", min_score, 0, 1)
     log_models([model])
     blocks = _blocks(sequences)
     ahead = list(islice(blocks, 2))
-    threads = usable_threads(model, thread_count(threads)) if len(ahead) > 1 else 1
+    threads = usable_threads([model], cores.count) if len(ahead) > 1 else 1
     skipped: Counter[str] = Counter()
     work = partial(_score_block, model, model.threshold if min_score is None else min_score)
     with one_thread_each():
@@ -85,7 +79,15 @@ def predict_batches(
 @cache
 def _installed(name: str | None) -> Predictor:
     """Kept, so that scoring one sequence at a time does not load the model each time."""
-    return intron_predictor(Registry(), name)
+    return _intron_predictor(Registry(), name)
+
+
+def _intron_predictor(registry: Registry, spec: PredictorSpec | None) -> Predictor:
+    spec = spec or registry.defaults(lambda plugin: plugin.element == "intron")[0].name
+    (predictor,) = Models(registry, [spec]).chosen()
+    if predictor.element != "intron" or not shape_of(predictor).has_rows:
+        raise UsageError(f"predictor {predictor.name!r} needs a genome: use `spliceanno annotate`.")
+    return predictor
 
 
 def _blocks(sequences: Sequences) -> Iterator[tuple[pa.Array, pa.Array]]:
@@ -112,16 +114,10 @@ def _score_block(
 ) -> tuple[pa.Table, Counter[str]]:
     ids, sequences = block
     records = Records(sequences, "an intron sequence")
-    scored = score_in_batches(
-        predictor, records.batch("intron", np.zeros(len(ids), np.int64), records.lengths, {})
-    )
-    if predictor.offsets is None:
-        table = pa.table({"id": ids, "score": significant(scored.scores)}).filter(
-            scored.scores >= 0
-        )
-    else:
-        sites = best_sites(scored, predictor.offsets, min_score)
-        columns = {"id": ids.take(sites.row), "position": records.lengths[sites.row] + sites.offset}
-        columns |= {"offset": sites.offset, "base": letters(sites.base)}
-        table = pa.table(columns | {"score": sites.score, "rank": sites.rank})
-    return table, count_reasons(scored.reason)
+    batch = records.batch("intron", np.zeros(len(ids), np.int64), records.lengths, {})
+    scores = scores_of(predictor, batch, ["score"])
+    rows = shape_of(predictor).rows(batch, scores.score, min_score)
+    columns = {"id": ids.take(rows.element)}
+    if rows.offset is not None:
+        columns |= {"position": rows.start, "offset": rows.offset, "base": rows.columns["base"]}
+    return pa.table(columns | rows.columns | own_columns(predictor, batch, rows)), scores.skipped()

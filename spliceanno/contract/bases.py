@@ -1,6 +1,7 @@
 """Bases as small integers."""
 
 import numpy as np
+import pyarrow as pa
 
 A, C, G, T, N, PAD = range(6)
 """N is any unknown or ambiguous base; PAD fills a clipped window beyond its element."""
@@ -16,6 +17,13 @@ def encode(sequence: bytes) -> np.ndarray:
 
 def decode(codes: np.ndarray) -> bytes:
     return codes.tobytes().translate(_LETTERS)
+
+
+def letters(codes: np.ndarray) -> pa.Array:
+    """One string per row of base codes."""
+    width = codes.shape[1] if codes.ndim > 1 else 1
+    edges = np.arange(len(codes) + 1, dtype=np.int32) * width
+    return pa.StringArray.from_buffers(len(codes), pa.py_buffer(edges), pa.py_buffer(decode(codes)))
 
 
 def complement(codes: np.ndarray) -> np.ndarray:

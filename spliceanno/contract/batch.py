@@ -1,153 +1,217 @@
-"""A batch of introns or exons, and the sequence around them."""
+"""A batch of introns, exons or splice sites, and the sequence around them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+import pyarrow as pa
 
-from spliceanno.arrays import gather, offsets_of
-from spliceanno.contract.bases import PAD, complement
+from spliceanno.arrays import offsets_of, run_starts, to_numpy, with_gaps
+from spliceanno.contract.bases import PAD, N
+from spliceanno.contract.element_set import SITES, ElementSet, junctions
+from spliceanno.contract.plugin import identity
+from spliceanno.contract.sources import Sequences, Source, Spans, read_sequences, read_windows
 from spliceanno.errors import InputError
 
 if TYPE_CHECKING:
     from spliceanno.contract.feature import Feature
 
-
-class Source(Protocol):
-    """Where a batch's bases come from: a genome, records in memory, or a genome with alleles."""
-
-    def locate(
-        self, contig: np.ndarray, start: np.ndarray, end: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Forward-strand base codes, and where in them each interval begins."""
+T = TypeVar("T")
+BATCH_SIZE = 2048
+_BASES_PER_BATCH = {"exon": 1 << 20, "intron": 1 << 26, "site": 1}
+"""Exon features hold some tens of bytes for each base."""
 
 
-class Spans(NamedTuple):
-    """Where elements lie in their source."""
+class Reading(NamedTuple):
+    """Bases that a plugin asked for: of which neighbour, and the window, or None for them all."""
 
-    contig: np.ndarray
-    start: np.ndarray
-    end: np.ndarray
-    minus: np.ndarray
-
-    def take(self, rows: np.ndarray | slice) -> Spans:
-        return Spans(*(column[rows] for column in self))
+    path: tuple[str, ...]
+    site: str | None = None
+    start: int = 0
+    stop: int = 0
+    clip: bool = False
 
 
-class Sequences(NamedTuple):
-    """Sequences end to end: number i is `codes[offsets[i]:offsets[i + 1]]`."""
+@dataclass(frozen=True)
+class Scope:
+    """What the batches of one piece of work share."""
 
-    codes: np.ndarray
-    offsets: np.ndarray
+    source: Source
+    origin: str
+    """The input, as an error names it."""
+    batch_size: int = BATCH_SIZE
+    scores: dict[Any, Any] = field(default_factory=dict)
+    readings: set[Reading] = field(default_factory=set)
+
+    def on(self, source: Source) -> Scope:
+        """With nothing remembered."""
+        return replace(self, source=source, scores={}, readings=set())
 
 
 class Batch:
-    """Introns or exons, as columns. Every sequence is in transcript direction."""
+    """Introns, exons or splice sites, as columns. Every sequence is in transcript direction."""
 
     def __init__(
         self,
-        element: str,
-        source: Source,
-        spans: Spans,
-        columns: Mapping[str, np.ndarray],
-        origin: str,
+        elements: ElementSet,
+        scope: Scope,
+        rows: np.ndarray | None = None,
+        path: tuple[str, ...] = (),
     ) -> None:
-        self.element = element
-        self._source = source
-        self._spans = spans
-        self._columns = columns
-        self._origin = origin
-        self._computed: dict[object, np.ndarray] = {}
-        self._sequences: Sequences | None = None
+        self.element = elements.element
+        self.elements, self.scope, self.path = elements, scope, path
+        self.rows = np.arange(len(elements)) if rows is None else rows
+        self._remembered: dict[object, Any] = {}
 
     def __len__(self) -> int:
-        return len(self._spans.start)
+        return len(self.rows)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.elements.columns
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        """False for a neighbour that does not exist, or that the input cannot know."""
+        return _read_only(self.rows >= 0)
+
+    @cached_property
+    def spans(self) -> Spans:
+        spans = self.elements.spans.take(np.maximum(self.rows, 0))
+        return spans._replace(end=np.where(self.present, spans.end, spans.start))
 
     @property
     def length(self) -> np.ndarray:
-        return self._spans.end - self._spans.start
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._columns
+        return self.spans.end - self.spans.start
 
     def column(self, name: str) -> np.ndarray:
-        """`chrom`, `start`, `end`, `strand`, or another column; an error if the source lacks it."""
-        if name not in self._columns:
-            raise InputError(
-                f"{self._origin} gives no {name!r}. Use a genome and an annotation, "
-                "or a table with that column."
-            )
-        return self._columns[name]
+        """`chrom`, `start`, `phase` or another column; an error if the source lacks it."""
+        if name not in self:
+            raise self._lacks(repr(name), "a table with that column")
+        values, rows = self.elements.column(name), self.rows[self.present]
+        taken = to_numpy(values.take(rows)) if isinstance(values, pa.Array) else values[rows]
+        return with_gaps(taken, self.present)
 
-    def take(self, rows: np.ndarray | slice) -> Batch:
+    def take(self, rows: np.ndarray | slice) -> Self:
         """The batch of these rows."""
-        columns = {name: column[rows] for name, column in self._columns.items()}
-        return Batch(self.element, self._source, self._spans.take(rows), columns, self._origin)
+        return type(self)(self.elements, self.scope, self.rows[rows], self.path)
 
-    def moved(self, source: Source, spans: Spans) -> Batch:
-        """The same elements and columns, with their bases read from elsewhere."""
-        return Batch(self.element, source, spans, self._columns, self._origin)
+    def parts(self) -> Iterator[Self]:
+        """Pieces that are small enough to hand to a plugin."""
+        if len(self) <= 1:
+            return iter([self])
+        by_bases = offsets_of(self.length)[:-1] // _BASES_PER_BATCH[self.element]
+        firsts = np.flatnonzero(run_starts(np.arange(len(self)) // self.scope.batch_size, by_bases))
+        if len(firsts) == 1:
+            return iter([self])
+        return (self.take(slice(first, stop)) for first, stop in pairwise([*firsts, len(self)]))
+
+    @property
+    def upstream(self) -> Batch:
+        """The intron before each exon, or the exon before each intron."""
+        return self.follow("upstream")
+
+    @property
+    def downstream(self) -> Batch:
+        return self.follow("downstream")
+
+    def sites(self, site: str) -> Batch:
+        """Each element's `acceptor` or `donor`, as a batch of splice sites."""
+        return self.follow(site)
+
+    def follow(self, link: str) -> Batch:
+        if link not in self._remembered:
+            found = self.elements.link(link)
+            if found is None and link.startswith("same "):
+                return self
+            if found is None:
+                raise self._lacks(f"{link} neighbours", "an exon table")
+            rows = np.full(len(self), -1)
+            rows[self.present] = found[1][self.rows[self.present]]
+            self._remembered[link] = Batch(found[0], self.scope, rows, (*self.path, link))
+        return self._remembered[link]
 
     def window(
-        self, site: Literal["acceptor", "donor"], start: int, stop: int, *, clip: bool = False
+        self, site: str, start: int, stop: int, *, clip: bool = False, lenient: bool = False
     ) -> np.ndarray:
         """One read-only row of base codes per element, from `start` to `stop` around a splice site.
 
         Offset -1 is the last base before the junction and 0 the first after it. With `clip`, bases
-        outside the element are PAD; without, the window runs on into the genome.
+        outside the element are PAD; without, the window runs on into the genome. With `lenient`,
+        bases that a table lacks are N, not an error.
         """
-        if site not in ("acceptor", "donor") or stop <= start:
-            raise ValueError(f"no window from {start} to {stop} at site {site!r}")
-        key = (site, start, stop, clip)
-        if key not in self._computed:
-            self._remember(key, self._cut_window(site, start, stop, clip))
-        return self._computed[key]
+        if site not in (("site",) if self.element == "site" else SITES) or stop <= start:
+            raise ValueError(f"no window from {start} to {stop} at {site!r} of {self.element}s")
+        self.scope.readings.add(Reading(self.path, site, start, stop, clip))
+        return self.cached(Batch._cut_window, site, start, stop, clip, lenient)
 
     def sequences(self) -> Sequences:
         """Each element's whole sequence."""
-        if self._sequences is None:
-            contig, start, end, minus = self._spans
-            bases, at = self._source.locate(contig, start, end)
-            codes = gather(bases, at, self.length).copy()
-            backwards = np.flatnonzero(minus)[::-1]
-            flipped = complement(gather(bases, at[backwards], self.length[backwards])[::-1])
-            codes[np.repeat(minus, self.length)] = flipped
-            codes.flags.writeable = False
-            self._sequences = Sequences(codes, offsets_of(self.length))
-        return self._sequences
+        self.scope.readings.add(Reading(self.path))
+        return self.cached(Batch._read_sequences)
 
     def values(self, feature: Feature) -> np.ndarray:
         """A feature's columns, computed once per batch however many predictors ask."""
-        if feature.fingerprint not in self._computed:
-            self._remember(feature.fingerprint, feature.checked_transform(self))
-        return self._computed[feature.fingerprint]
+        from spliceanno.contract.feature import transformed
 
-    def _remember(self, key: object, values: np.ndarray) -> None:
-        self._computed[key] = values.view()
-        self._computed[key].flags.writeable = False
+        key = identity(feature)
+        if key not in self._remembered:
+            self._remembered[key] = _read_only(transformed(feature, self))
+        return self._remembered[key]
 
-    def _cut_window(self, site: str, start: int, stop: int, clip: bool) -> np.ndarray:
-        contig, low, high, minus = self._spans
-        width = stop - start
-        if not len(self):
-            return np.empty((0, width), np.uint8)
-        at_three_prime_end = (site == "acceptor") == (self.element == "intron")
-        junction = np.where(minus == at_three_prime_end, low, high)
-        left = np.where(minus, junction - stop, junction + start)
-        begin, end = left, left + width
-        if clip:
-            begin, end = np.clip(begin, low, high), np.clip(end, low, high)
-        bases, at = self._source.locate(contig, begin, end)
-        at = at - np.clip(begin - left, 0, width)
-        if at.min() < 0 or at.max() + width > len(bases):
-            bases, at = np.pad(bases, width), at + width
-        codes = sliding_window_view(bases, width)[at]
-        short = np.flatnonzero(end - begin < width)
-        position = left[short, None] + np.arange(width)
-        outside = (position < low[short, None]) | (position >= high[short, None])
-        codes[short] = np.where(outside, PAD, codes[short])
-        codes[minus] = complement(codes[minus, ::-1])
-        return codes
+    def cached(self, function: Callable[..., T], *arguments: Any) -> T:
+        """`function(batch, *arguments)`, computed once per batch."""
+        if (key := (function, *arguments)) not in self._remembered:
+            self._remembered[key] = _read_only(function(self, *arguments))
+        return self._remembered[key]
+
+    def around(self, site: str, start: np.ndarray | int, stop: np.ndarray | int) -> Spans:
+        """Where a window lies in the source."""
+        return self.spans.around(junctions(self.element, self.spans, site), start, stop)
+
+    def _read_sequences(self) -> Sequences:
+        codes, offsets = read_sequences(self.scope.source, self.spans)
+        return Sequences(_read_only(codes), offsets)
+
+    def _cut_window(
+        self, site: str, start: int, stop: int, clip: bool, lenient: bool
+    ) -> np.ndarray:
+        if not self.present.all():
+            codes = np.full((len(self), stop - start), PAD if clip else N, np.uint8)
+            codes[self.present] = self.take(self.present)._cut_window(
+                site, start, stop, clip, lenient
+            )
+            return codes
+        source, windows, width = self.scope.source, self.around(site, start, stop), stop - start
+        if lenient:
+            codes = read_windows(source, windows, width, source.extent(windows.contig), N)
+            return (
+                np.where(self.is_inside(site, np.arange(start, stop)), codes, np.uint8(PAD))
+                if clip
+                else codes
+            )
+        within = (self.spans.start, self.spans.end) if clip else None
+        return read_windows(source, windows, width, within, PAD)
+
+    def is_inside(self, site: str, offsets: np.ndarray) -> np.ndarray:
+        """By element and offset."""
+        ends_at_site = (site == "acceptor") == (self.element == "intron")
+        depth = -1 - offsets if ends_at_site else offsets
+        return (depth >= 0) & (depth < self.length[:, None])
+
+    def _lacks(self, what: str, remedy: str) -> InputError:
+        return InputError(
+            f"{self.scope.origin} gives no {what}. Use a genome and an annotation, or {remedy}."
+        )
+
+
+def _read_only(values: T) -> T:
+    if not isinstance(values, np.ndarray):
+        return values
+    view = values.view()
+    view.flags.writeable = False
+    return view

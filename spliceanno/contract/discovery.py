@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib.util
-import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,11 +14,11 @@ from typing import Any
 import pluggy
 
 from spliceanno.contract import hooks
+from spliceanno.contract.columns import SAFE_NAME
+from spliceanno.contract.element_set import ELEMENTS
 from spliceanno.contract.feature import Feature
 from spliceanno.contract.predictor import Predictor
 from spliceanno.errors import PluginError
-
-SAFE_NAME = re.compile(r"[A-Za-z][\w+-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -91,10 +90,11 @@ def _ask(name: str, version: str, load: Callable[[], Any]) -> Package:
 def _check_declaration(plugin: Any) -> None:
     if not (isinstance(plugin, type) and issubclass(plugin, Feature | Predictor)):
         raise PluginError(f"{plugin!r} is not a subclass of Feature or Predictor")
-    for attribute in ("name", "track") if issubclass(plugin, Predictor) else ("name",):
+    has_track = issubclass(plugin, Predictor) and getattr(plugin, "track", "") is not None
+    for attribute in ("name", "track") if has_track else ("name",):
         if not SAFE_NAME.fullmatch(str(getattr(plugin, attribute, ""))):
             raise PluginError(
                 f"{plugin.__name__} needs a `{attribute}` of letters, digits, _ and -"
             )
-    if getattr(plugin, "element", None) not in ("intron", "exon"):
-        raise PluginError(f"{plugin.__name__} needs an `element` of 'intron' or 'exon'")
+    if getattr(plugin, "element", None) not in ELEMENTS:
+        raise PluginError(f"{plugin.__name__} needs an `element` of 'intron', 'exon' or 'site'")

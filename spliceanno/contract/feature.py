@@ -1,20 +1,19 @@
 """The base class of feature plugins."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from spliceanno.contract.batch import Batch
+from spliceanno.contract.columns import as_matrix
 from spliceanno.contract.examples import Examples
-from spliceanno.contract.plugin import Plugin
+from spliceanno.contract.plugin import Plugin, blamed, broke, kind_of
 
 
 class Feature(Plugin):
-    """Turns a batch of introns or exons into named columns of numbers."""
+    """Turns a batch of introns or exons into named columns."""
 
-    kind = "feature"
     columns: Sequence[str]
     cross_fit: ClassVar[bool] = False
     """Set where `fit` could memorise rows: a predictor then trains on out-of-fold values."""
@@ -22,23 +21,21 @@ class Feature(Plugin):
     def fit(self, examples: Examples) -> None:
         """Learn from labelled elements, into attributes whose names end in `_`."""
 
-    def transform(self, batch: Batch) -> np.ndarray:
-        """One row per element and one column per name in `columns`."""
+    def transform(self, batch: Batch) -> Any:
+        """One row per element and one column per name in `columns`, or a dict by those names."""
         raise NotImplementedError("a feature must define transform(batch)")
 
-    @classmethod
-    def learns(cls) -> bool:
-        return cls.fit is not Feature.fit
 
-    @cached_property
-    def fingerprint(self) -> str:
-        return self.digest()
+def transformed(feature: Feature, batch: Batch) -> np.ndarray:
+    check_element(feature, batch)
+    with blamed(feature):
+        return as_matrix(feature.transform(batch), feature.columns, len(batch))
 
-    def checked_fit(self, examples: Examples) -> None:
-        vars(self).pop("fingerprint", None)
-        with self.blamed():
-            self.fit(examples)
 
-    def checked_transform(self, batch: Batch) -> np.ndarray:
-        with self.blamed():
-            return self.checked(self.transform(batch), (len(batch), len(self.columns)))
+def check_element(plugin: Plugin, batch: Batch) -> None:
+    if batch.element != plugin.element:
+        raise broke(
+            plugin,
+            f"this {kind_of(plugin)} takes {plugin.element}s, and was given {batch.element}s. "
+            "A batch's `upstream`, `downstream` and `sites()` lead to other kinds",
+        )

@@ -1,36 +1,57 @@
 """The base class of predictor plugins."""
 
-import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from spliceanno.contract.bases import N
 from spliceanno.contract.batch import Batch
+from spliceanno.contract.columns import is_text
+from spliceanno.contract.comparison import Comparison
 from spliceanno.contract.examples import Examples
 from spliceanno.contract.feature import Feature
-from spliceanno.contract.plugin import Plugin
+from spliceanno.contract.look import Look
+from spliceanno.contract.plugin import Plugin, blamed, learns
+from spliceanno.contract.sample import Sample
+from spliceanno.contract.scoring import scores_of
+from spliceanno.contract.shapes import shape_of
+from spliceanno.errors import UsageError
 
 CROSS_FIT_FOLDS = 10
-MOST_UNKNOWN = 0.1
 
 
 class Predictor(Plugin):
-    """Turns a batch into probabilities: one per element, or one per offset from an acceptor."""
+    """Turns a batch into scores: one per element, per position, or per allele."""
 
-    kind = "predictor"
-    track: str
+    track: str | None
+    """The name of its files. With None, its `columns` join the tracks of its elements."""
     offsets: range | None = None
-    """The intronic positions that a per-position predictor scores; -1 is the last base."""
+    """The positions that a per-position predictor scores; -1 is the last before the junction."""
+    anchor: str = "acceptor"
+    """What `offsets` count from: `acceptor` or `donor`."""
+    scores_per: str = "element"
+    """Without `offsets`: `element`, `base` (every base of it), or `allele`."""
     context: range | None = None
-    """The bases around the acceptor that those scores depend on, if more than `offsets`."""
+    """The bases that its scores depend on, where the windows that it reads do not tell."""
+    score_range: tuple[float, float] | None = None
+    """For a score that is no probability: the range to shade it over."""
+    score_description: str = ""
+    columns: Sequence[str] = ()
+    """Further columns of its track."""
+    shows: Sequence[str] = ()
+    """Features, and predictors without a track, whose columns come with its track."""
     feature_names: Sequence[str] = ()
     classes: tuple[str, str] | None = None
     """The calls below, and at or above, the threshold."""
+    gives_calls: bool = True
     calls_need_cds: ClassVar[bool] = False
+    learns_from: ClassVar[str] = "labels"
+    """Or `intron` or `exon`, if such elements are all that `fit` needs."""
     so_type: ClassVar[str] = ""
+    look: ClassVar[type[Look] | None] = None
+    comparison: ClassVar[type[Comparison] | None] = None
     model_file: ClassVar[Path | None] = None
     default: ClassVar[bool] = False
     threshold: float = 0.5
@@ -39,67 +60,64 @@ class Predictor(Plugin):
     """Made from `feature_names` by the engine, then any that the user added."""
     threads: int = 1
     """How many cores `fit` may use."""
-    about: dict[str, Any]
-    """Species, training data and figures, as stored in the model file."""
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        """Species, training data and figures, as stored in the model file."""
+        return {}
 
     def fit(self, examples: Examples) -> None:
         """Learn into attributes whose names end in `_`; call `fit_features` to get the inputs."""
 
-    def predict(self, batch: Batch) -> np.ndarray:
-        """Probabilities of shape `(len(batch),)`, or `(len(batch), len(offsets))`."""
+    def adapt(self, sample: Sample) -> "Predictor":
+        """Once per run: learn from the genome, or choose another model. Return what is to run."""
+        return self
+
+    def predict(self, batch: Batch) -> Any:
+        """The scores; or a dict of `score` and more arrays, for `columns` or other plugins."""
         raise NotImplementedError("a predictor must define predict(batch)")
+
+    def describe(self, batch: Batch, offsets: np.ndarray | None) -> dict[str, Any]:
+        """The values of `columns` for rows of the track: these elements, at these offsets."""
+        values = scores_of(self, batch).values
+        return {name: shape_of(self).at(values[name], batch, offsets) for name in self.columns}
 
     def unscorable(self, batch: Batch) -> dict[str, np.ndarray]:
         """Reasons not to score, each with its mask. By default: over a tenth of the bases are N."""
-        if self.offsets is not None:
-            window = batch.window("acceptor", self.reach.start, self.reach.stop, clip=True)
-            unknown, known = (window == N).sum(axis=1), (window < N).sum(axis=1)
-            return {"unknown_bases": unknown > MOST_UNKNOWN * (unknown + known)}
-        if batch.element == "exon":
-            codes, offsets = batch.sequences()
-            unknown = np.diff(np.searchsorted(np.flatnonzero(codes == N), offsets))
-            return {"unknown_bases": unknown > MOST_UNKNOWN * batch.length}
-        return {}
-
-    @property
-    def reach(self) -> range:
-        return self.context or self.offsets or range(0)
-
-    @classmethod
-    def learns(cls) -> bool:
-        return cls.fit is not Predictor.fit
+        return shape_of(self).unknown_bases(batch)
 
     def feature_values(self, batch: Batch) -> np.ndarray:
         """The columns of all features, side by side."""
-        return np.hstack([batch.values(feature) for feature in self.features], dtype=np.float64)
+        return np.hstack([_inputs(feature, batch) for feature in self.features], dtype=np.float64)
 
     def fit_features(self, examples: Examples) -> np.ndarray:
         """Fit every feature, and return the columns to train on."""
-        blocks = []
         fold = np.arange(len(examples)) % CROSS_FIT_FOLDS
+        blocks = []
         for feature in self.features:
             block = np.empty((len(examples), len(feature.columns)))
             for held_out in np.unique(fold) if feature.cross_fit else ():
-                feature.checked_fit(examples.take(fold != held_out))
-                block[fold == held_out] = examples.batch.take(fold == held_out).values(feature)
-            feature.checked_fit(examples)
-            blocks.append(block if feature.cross_fit else examples.batch.values(feature))
+                _fit(feature, examples.take(fold != held_out))
+                block[fold == held_out] = _inputs(feature, examples.batch.take(fold == held_out))
+            _fit(feature, examples)
+            blocks.append(block if feature.cross_fit else _inputs(feature, examples.batch))
         return np.hstack(blocks, dtype=np.float64)
-
-    def digest(self) -> str:
-        parts = [super().digest(), *(feature.digest() for feature in self.features)]
-        return hashlib.sha256("".join(parts).encode()).hexdigest()
-
-    def checked_predict(self, batch: Batch) -> np.ndarray:
-        shape = (len(batch),) if self.offsets is None else (len(batch), len(self.offsets))
-        with self.blamed():
-            scores = self.checked(self.predict(batch), shape)
-        if scores.size and (scores.min() < 0 or scores.max() > 1):
-            raise self.broke("it returned scores outside 0 to 1; they must be probabilities")
-        return scores
 
     def save(self, path: str | Path) -> None:
         """Write a model file."""
         from spliceanno.contract.model_file import write_model
 
         write_model(self, Path(path))
+
+
+def _fit(feature: Feature, examples: Examples) -> None:
+    if learns(type(feature)):
+        with blamed(feature):
+            feature.fit(examples)
+
+
+def _inputs(feature: Feature, batch: Batch) -> np.ndarray:
+    if any(map(is_text, feature.columns)):
+        raise UsageError(f"feature {feature.name!r} gives text, which no model can take as input.")
+    parts = [part.values(feature) for part in batch.parts()]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -23,17 +23,6 @@ CONNECT_SECONDS = 10
 log = logging.getLogger("spliceanno")
 
 
-def thread_count(threads: int | None) -> int:
-    """By default, the cores that affinity and cgroup quotas allow this process."""
-    if threads is None:
-        from joblib import cpu_count
-
-        return cpu_count()
-    if threads < 1:
-        raise UsageError("threads must be 1 or more.")
-    return threads
-
-
 def one_thread_each() -> AbstractContextManager[Any]:
     """Keep BLAS and OpenMP from adding threads of their own to ours."""
     return _thread_pools(len(sys.modules)).limit(limits=1)

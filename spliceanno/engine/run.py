@@ -1,6 +1,5 @@
 """Running a job's tasks and putting their parts together."""
 
-from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from functools import partial
@@ -10,7 +9,7 @@ from tqdm import tqdm
 from spliceanno.engine.executors import in_order, local_pool, one_thread_each
 from spliceanno.engine.lineup import Lineup
 from spliceanno.engine.tasks import Job, Tally, run_part, run_part_on_worker
-from spliceanno.inputs.genome import Genome
+from spliceanno.inputs.reference import Reference
 
 tqdm.monitor_interval = 0  # its monitor is a thread, and this process forks
 
@@ -18,13 +17,12 @@ tqdm.monitor_interval = 0  # its monitor is a thread, and this process forks
 def run_job(
     job: Job,
     lineup: Lineup,
-    genome: Genome,
-    cuts: list[tuple[int, int]],
-    contigs: Mapping[str, int],
+    reference: Reference,
     threads: int,
     cluster: Executor | None,
 ) -> dict[str, Tally]:
     """Write every track into the job's folder; return what became of the elements."""
+    cuts, contigs, genome = reference.loci.cuts(), reference.contigs(), reference.genome
     workers = min(threads, len(cuts))
     local = cluster is None and workers > 1
     with one_thread_each(), local_pool(workers) if local else nullcontext(cluster) as pool:

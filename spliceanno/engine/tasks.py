@@ -5,15 +5,16 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
+from spliceanno.contract.plugin import digest
 from spliceanno.engine.executors import one_thread_each
 from spliceanno.engine.lineup import Choice, Lineup
-from spliceanno.engine.rows import RowMaker
+from spliceanno.engine.track_rows import RowMaker
 from spliceanno.errors import PluginError, SpliceannoError
-from spliceanno.inputs.annotation.elements import Splicing
+from spliceanno.inputs.annotation.splicing import Splicing
 from spliceanno.inputs.genome import Genome
 from spliceanno.outputs.assembly import Writer
 from spliceanno.version import __version__
@@ -27,7 +28,7 @@ class Job:
 
     fasta: Path
     choice: Choice
-    models: list[dict[str, Any]]
+    versions: list[str]
     writer: Writer
     regions: np.ndarray | None
     min_intron: int
@@ -37,7 +38,7 @@ class Job:
 
     def row_maker(self, lineup: Lineup, genome: Genome) -> RowMaker:
         signal = "bigwig" in self.writer.formats
-        return RowMaker(lineup, genome, self.batch_size, self.min_score, signal)
+        return RowMaker(lineup.plans, genome, self.batch_size, self.min_score, signal)
 
 
 @dataclass
@@ -48,11 +49,21 @@ class Tally:
     scored: int = 0
     rows: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
+    calls: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
         self.scored += other.scored
         self.rows += other.rows
         self.skipped += other.skipped
+        self.calls += other.calls
+
+
+def versions_of(lineup: Lineup) -> list[str]:
+    """Enough to tell whether two machines would score alike."""
+    return [
+        f"{plugin.name} {lineup.registry.package_of(plugin).version} {digest(plugin)[:16]}"
+        for plugin in lineup.plugins()
+    ]
 
 
 def run_part(job: Job, maker: RowMaker, part: int, first: int, stop: int) -> dict[str, Tally]:
@@ -64,6 +75,10 @@ def run_part(job: Job, maker: RowMaker, part: int, first: int, stop: int) -> dic
         for strand, signal in made.signal.items():
             job.writer.write_table(f"{name}.{strand}", part, signal)
         tallies[name] = Tally(table.column_names, made.scored, len(table), made.skipped)
+        for call in (
+            pc.value_counts(table["call"]).to_pylist() if "call" in table.column_names else ()
+        ):
+            tallies[name].calls[call["values"] or "no_call"] = call["counts"]
     return tallies
 
 
@@ -86,9 +101,10 @@ def _same_lineup(job: Job) -> Lineup:
         raise PluginError(f"a worker has spliceanno {__version__}, not {job.version}. {advice}")
     try:
         lineup = Lineup(job.choice)
+        versions = versions_of(lineup)
     except (SpliceannoError, OSError) as error:
         raise PluginError(f"on a worker: {error} {advice}") from error
-    for theirs, ours in zip_longest(lineup.models(), job.models):
+    for theirs, ours in zip_longest(versions, job.versions):
         if theirs != ours:
             raise PluginError(f"a worker has another model version: {theirs}, not {ours}. {advice}")
     return lineup

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import chain
 
 from spliceanno.errors import InputError, UsageError, bad_line, some_of
-from spliceanno.inputs.files import PathLike, read_text
+from spliceanno.inputs.files import read_text
+from spliceanno.settings import PathLike
 
 _NO_NAME = ("", "na", "n/a", "-", ".")
 _SOURCES = re.compile(r"(?i)((ensembl|refseq|genbank|assembly|ncbi|ucsc|gencode|custom),?)+")

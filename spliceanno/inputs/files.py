@@ -6,14 +6,13 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from xopen import xopen
 
 from spliceanno.errors import InputError, SpliceannoError, bad_line
+from spliceanno.settings import PathLike
 
-PathLike = str | Path
 BLOCK_SIZE = 8 << 20
 BGZF_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
 BGZF_END = BGZF_HEADER + b"\x1b\0\x03\0" + bytes(8)

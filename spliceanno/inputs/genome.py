@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pysam
 
-from spliceanno.arrays import offsets_of, on_one_axis
+from spliceanno.arrays import gather, offsets_of, on_one_axis
 from spliceanno.contract.bases import encode
-from spliceanno.contract.batch import Spans
+from spliceanno.contract.sources import Spans
 from spliceanno.errors import InputError
-from spliceanno.inputs.files import PathLike, damaged
+from spliceanno.inputs.files import damaged
 from spliceanno.inputs.genome_cache import (
     PIECE,
     PIECE_MARK,
@@ -20,8 +20,10 @@ from spliceanno.inputs.genome_cache import (
     pieces,
     whole_contigs,
 )
+from spliceanno.settings import PathLike
 
-_MARGIN = 128
+_LONGEST_HELD = 2000
+_MARGIN = 176
 """Read this much more on either side, so that most later windows are already in memory."""
 _WORTH_BRIDGING = 400
 """One more call to pysam costs about as much as this many more bases."""
@@ -37,6 +39,7 @@ class Genome:
             IndexedFasta(fasta, whole_contigs(fasta)) if isinstance(fasta, Path) else fasta
         )
         self.fasta, entries, _ = self.indexed
+        self.given: PathLike = self.fasta
         self.names = [entry.name for entry in entries]
         self._numbers: dict[str | None, int] = {name: i for i, name in enumerate(self.names)}
         self.lengths = np.array([entry.length for entry in entries], np.int64)
@@ -46,30 +49,47 @@ class Genome:
             if entry.length >= 2 * PIECE
         }
         self._file = pysam.FastaFile(str(self.fasta))
-        self._held = _Stretches(np.empty(0), np.empty(0), np.empty(0, np.uint8))
+        self._held = _Stretches(np.empty(0, int), np.empty(0, int), np.empty(0, np.uint8))
 
     @classmethod
     def open(cls, path: PathLike) -> "Genome":
-        return cls(indexed(path))
+        genome = cls(indexed(path))
+        genome.given = path
+        return genome
 
     def numbers(self, names: Iterable[str | None]) -> np.ndarray:
         """Each contig's number, or -1."""
         return np.array([self._numbers.get(name, -1) for name in names], np.int64)
 
-    def hold_around(self, introns: Spans, *exons: Spans) -> None:
-        """Read, once for all later windows, around the introns' ends and all of the exons."""
-        stretches = [(introns.contig, edge, edge) for edge in (introns.start, introns.end)]
-        contig, start, end = map(
-            np.concatenate, zip(*stretches, *(e[:3] for e in exons), strict=True)
+    def hold(self, *stretches: Spans) -> None:
+        """Read around these, once for all later windows. Of a long one, only the ends are kept."""
+        contig, start, end, _ = map(np.concatenate, zip(*stretches, strict=True))
+        is_long = end - start > _LONGEST_HELD
+        low, high = (
+            np.append(start, end[is_long]),
+            np.append(np.where(is_long, start, end), end[is_long]),
         )
-        self._held = self._read(contig, start - _MARGIN, end + _MARGIN)
+        self._held = self._read(np.append(contig, contig[is_long]), low - _MARGIN, high + _MARGIN)
+
+    def extent(self, contig: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.full(len(contig), -_OFF_THE_START // 2), self.lengths[contig] + _OFF_THE_START
 
     def locate(
         self, contig: np.ndarray, start: np.ndarray, end: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         low, high = _axis(contig, start), _axis(contig, end)
-        stretches = self._held if self._held.hold(low, high) else self._read(contig, start, end)
-        return stretches.codes, stretches.index_of(low)
+        is_held = self._held.holds(low, high)
+        if is_held.all():
+            return self._held.codes, self._held.index_of(low)
+        if 2 * is_held.sum() <= len(is_held):
+            stretches = self._read(contig, start, end)
+            return stretches.codes, stretches.index_of(low)
+        held = gather(self._held.codes, self._held.index_of(low[is_held]), (end - start)[is_held])
+        others = self._read(contig[~is_held], start[~is_held], end[~is_held])
+        at = np.empty(len(low), np.int64)
+        at[is_held] = offsets_of((end - start)[is_held])[:-1]
+        at[~is_held] = len(held) + others.index_of(low[~is_held])
+        return np.concatenate([held, others.codes]), at
 
     def _read(self, contig: np.ndarray, start: np.ndarray, end: np.ndarray) -> "_Stretches":
         order = np.argsort(_axis(contig, start), kind="stable")
@@ -108,11 +128,11 @@ class _Stretches:
 
     def __init__(self, low: np.ndarray, high: np.ndarray, codes: np.ndarray) -> None:
         self.low, self.high, self.codes = low, high, codes
+        self._reach = np.append(np.iinfo(np.int64).min, high)
         self._shift = offsets_of(high - low)[:-1] - low
 
-    def hold(self, low: np.ndarray, high: np.ndarray) -> bool:
-        stretch = np.searchsorted(self.low, low, side="right") - 1
-        return bool(len(self.low) and (stretch >= 0).all() and (high <= self.high[stretch]).all())
+    def holds(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        return high <= self._reach[np.searchsorted(self.low, low, side="right")]
 
     def index_of(self, low: np.ndarray) -> np.ndarray:
         return low + self._shift[np.searchsorted(self.low, low, side="right") - 1]

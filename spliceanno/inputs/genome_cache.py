@@ -14,7 +14,8 @@ import pysam
 from spliceanno import cache
 from spliceanno.errors import InputError, some_of
 from spliceanno.inputs.fasta_index import Entry, layout, read_index, sound_index
-from spliceanno.inputs.files import BLOCK_SIZE, NUL_BYTES, PathLike, open_bytes
+from spliceanno.inputs.files import BLOCK_SIZE, NUL_BYTES, open_bytes
+from spliceanno.settings import PathLike
 
 PIECE = 1 << 30
 """pysam counts bases in 32 bits, so longer contigs are indexed again as overlapping pieces."""

@@ -1,6 +1,7 @@
 """Sequences in memory as a source of bases: FASTA records and the rows of a table."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,10 +9,13 @@ import pyarrow.compute as pc
 
 from spliceanno.arrays import joined_bytes, offsets_of, to_numpy
 from spliceanno.contract.bases import encode
-from spliceanno.contract.batch import Batch, Spans
+from spliceanno.contract.batch import Batch, Scope
+from spliceanno.contract.element_set import ElementSet, Link
+from spliceanno.contract.sources import Spans
 from spliceanno.errors import InputError, bad_line
-from spliceanno.inputs.files import PathLike, line_blocks, open_bytes
+from spliceanno.inputs.files import line_blocks, open_bytes
 from spliceanno.inputs.lines import BadLine, Lines, as_text, shown
+from spliceanno.settings import PathLike
 
 LONGEST_RECORD = 64 << 20
 NOT_A_BASE = "(?i)[^ACGTUNRYKMSWBDHVX]"
@@ -35,14 +39,30 @@ class Records:
                 f"it needs sequence {lacking.max():,} nt beyond what {self._origin} holds. "
                 "Use a genome and an annotation, or longer sequences."
             )
-        return self._codes, self._offsets[contig] + start
+        return self._codes, self._offsets[contig] + np.clip(start, 0, self.lengths[contig])
+
+    def extent(self, contig: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(len(contig), np.int64), self.lengths[contig]
 
     def batch(
         self, element: str, start: np.ndarray, end: np.ndarray, columns: dict[str, np.ndarray]
     ) -> Batch:
         """One element per record; `start` and `end` count from the record's first base."""
         spans = Spans(np.arange(len(start)), start, end, np.zeros(len(start), bool))
-        return Batch(element, self, spans, columns, self._origin)
+        elements = ElementSet(element, spans, columns)
+        for side in ("upstream", "downstream") if element == "exon" else ():
+            elements.links[side] = partial(self._flanking_introns, elements, side)
+        return Batch(elements, Scope(self, self._origin))
+
+    def _flanking_introns(self, exons: ElementSet, side: str) -> Link:
+        """As long as the table says, or else as its flank. An empty flank is no intron."""
+        contig, start, end, minus = exons.spans
+        flank = start if side == "upstream" else self.lengths - end
+        stated = exons.columns.get(f"{side}_intron_length", np.nan)
+        length = np.where(np.isnan(stated), flank, stated).astype(np.int64)
+        edges = (start - length, start) if side == "upstream" else (end, end + length)
+        introns = ElementSet("intron", Spans(contig, edges[0], edges[1], minus))
+        return introns, np.where(flank > 0, np.arange(len(exons)), -1)
 
 
 def read_fasta(path: PathLike) -> Iterator[tuple[pa.Array, pa.Array]]:

@@ -5,14 +5,16 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeVar
 
 from spliceanno.errors import InputError, bad_line, some_of
-from spliceanno.inputs.files import PathLike, read_text, warn_of_cut
+from spliceanno.inputs.files import read_text, warn_of_cut
+from spliceanno.settings import PathLike
 
 T = TypeVar("T")
-_SEPARATORS = "\t,;| "
-_HEADER_WITHIN = 50
+_FIRST_LINES = 1 << 16
+_BED_ROW = re.compile(r'(?m)^ *"?[^\s#,;|"]+"?( *[\t,;| ]) *"?\d[\d.eE+]*"?\1 *"?\d')
 
 
 @dataclass(frozen=True)
@@ -39,49 +41,44 @@ def whole_number(cell: str) -> int:
     return int(float(cell))
 
 
-def read_table(path: PathLike, required: Collection[str]) -> Table:
-    """A table whose header has the required columns."""
-    text = _text(path)
-    for separator in _SEPARATORS:
-        rows = _rows(path, text, separator)
-        for _, (line, cells) in zip(range(_HEADER_WITHIN), rows, strict=False):
-            names = [re.sub(r"[\s-]+", "_", cell.lstrip("# ").lower()) for cell in cells]
-            if set(required) <= set(names):
-                if repeated := {name for name in names if name and names.count(name) > 1}:
-                    raise bad_line(path, line, f"the header repeats {some_of(sorted(repeated))}.")
-                return _collect(path, names, (row for row in rows if row[1] != cells))
-    raise InputError(
-        f"{path} has no header with the columns {', '.join(required)}. "
-        "For a BED file of labels, pass --genome and --annotation."
-    )
-
-
-def read_bed(path: PathLike) -> Table:
-    """`chrom start end`, and `name score strand` where the file has them."""
-    text = _text(path)
-    for separator in _SEPARATORS:
-        rows = [
-            row for row in _rows(path, text, separator) if row[1][0] not in ("track", "browser")
-        ]
-        first = next((i for i, (_, cells) in enumerate(rows) if _is_bed_row(cells)), None)
-        if first is not None:
-            for line, cells in rows[:first]:
-                if len(cells) > 2 and re.match(r"\d", cells[1]):
-                    raise bad_line(path, line, "start and end must be whole numbers.")
-            names = ["chrom", "start", "end", "name", "score", "strand"][: len(rows[first][1])]
-            return _collect(path, names, ((line, cells[:6]) for line, cells in rows[first:]))
-    raise InputError(f"{path} has no BED row: chrom, start and end, separated by tabs.")
-
-
-def _text(path: PathLike) -> str:
+def table_text(path: PathLike) -> str:
     text = read_text(path)
     if text and not text.endswith("\n"):
         warn_of_cut(path)
     return text
 
 
-def _is_bed_row(cells: list[str]) -> bool:
-    return len(cells) > 2 and all(re.fullmatch(r"\d[\d.eE+]*", cell) for cell in cells[1:3])
+def read_table(path: PathLike, text: str, required: Collection[str], advice: str = "") -> Table:
+    """The header is the first line with the required columns, and its separator is the table's."""
+    for line in text[:_FIRST_LINES].splitlines():
+        separator = next((sign for sign in "\t,;|" if sign in line), " ")
+        if set(required) <= set(_names(line.split(separator))):
+            rows = _rows(path, text, separator)
+            number, header = next(row for row in rows if set(required) <= set(_names(row[1])))
+            names = _names(header)
+            # rMATS has two columns named ID.
+            if repeated := {n for at, n in enumerate(names) if n and n in names[:at]} - {"id"}:
+                raise bad_line(path, number, f"the header repeats {some_of(sorted(repeated))}.")
+            return _collect(path, names, (row for row in rows if row[1] != header))
+    raise InputError(
+        f"{path} has no header with the columns {', '.join(required)}. {advice}".strip()
+    )
+
+
+def read_bed(path: PathLike, text: str) -> Table:
+    """`chrom start end`, and `name score strand` where the file has them."""
+    if not (first_row := _BED_ROW.search(text)):
+        raise InputError(f"{path} has no BED row: chrom, start and end, separated by tabs.")
+    rows = (
+        row for row in _rows(path, text, first_row[1][-1]) if row[1][0] not in ("track", "browser")
+    )
+    first = next(row for row in rows if len(row[1]) > 2 and re.match(r"\d", row[1][1]))
+    names = ["chrom", "start", "end", "name", "score", "strand"][: len(first[1])]
+    return _collect(path, names, ((line, cells[:6]) for line, cells in chain([first], rows)))
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().strip('#" ').lower()) for cell in cells]
 
 
 def _rows(path: PathLike, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -101,7 +98,7 @@ def _collect(path: PathLike, names: list[str], rows: Iterator[tuple[int, list[st
     for line, cells in rows:
         if cells[0].startswith("#"):
             continue
-        if any(cells[len(names) :]) or any("\n" in cell for cell in cells):
+        if any(cells[len(names) :]) or "\n" in "".join(cells):
             raise bad_line(
                 path, line, f"the row does not split into {width} columns. Check quotes."
             )

@@ -27,8 +27,8 @@ class Writer:
     keep_tables: bool
 
     def __post_init__(self) -> None:
-        for name in set(self.formats) - set(FORMATS):
-            raise UsageError(f"unknown format {name!r}.{nearest(name, FORMATS)}")
+        if unknown := [name for name in self.formats if name not in FORMATS]:
+            raise UsageError(f"unknown format {unknown[0]!r}.{nearest(unknown[0], FORMATS)}")
         if self.has_big_files:
             bigfiles.library()
 
@@ -36,12 +36,12 @@ class Writer:
     def has_big_files(self) -> bool:
         return not set(self.formats) <= set(text.ROWS)
 
-    def text_files(self, layout: Layout) -> dict[str, str]:
+    def text_files(self, track: str) -> dict[str, str]:
         suffix = ".gz" * self.bgzip
-        return {name: f"{layout.name}.{name}{suffix}" for name in self.formats if name in text.ROWS}
+        return {name: f"{track}.{name}{suffix}" for name in self.formats if name in text.ROWS}
 
     def write_part(self, part: int, layout: Layout, table: pa.Table) -> None:
-        for file_format, name in self.text_files(layout).items():
+        for file_format, name in self.text_files(layout.name).items():
             rows = text.ROWS[file_format](layout, table) if len(table) else b""
             self._part(name, part).write_bytes(self._packed(rows))
         if self.keep_tables or "bigbed" in self.formats:
@@ -61,7 +61,7 @@ class Writer:
     def append_part(
         self, part: int, parts: int, layout: Layout, columns: list[str], contigs: Mapping[str, int]
     ) -> None:
-        for file_format, name in self.text_files(layout).items():
+        for file_format, name in self.text_files(layout.name).items():
             with (
                 (self.folder / name).open("ab") as whole,
                 self._part(name, part).open("rb") as rows,
@@ -78,16 +78,16 @@ class Writer:
     ) -> list[Callable[[], None]]:
         """What remains once every part is in; the steps can run side by side."""
         steps: list[Callable[[], None]] = []
-        for layout in sorted(layouts, key=lambda layout: layout.kind != "position"):
+        for layout in sorted(layouts, key=lambda layout: not layout.per_position):
             if "bigbed" in self.formats:
                 steps.append(partial(self._bigbed, layout, parts, contigs))
-            if "bigwig" in self.formats and layout.kind == "position":
+            if "bigwig" in self.formats and layout.per_position:
                 steps += [
                     partial(self._bigwig, f"{layout.name}.{s}", parts, contigs) for s in STRANDS
                 ]
             if self.bgzip:
                 longest = max(contigs.values(), default=0)
-                files = self.text_files(layout).items()
+                files = self.text_files(layout.name).items()
                 steps += [
                     partial(bgzf.write_index, self.folder / name, kind, longest)
                     for kind, name in files

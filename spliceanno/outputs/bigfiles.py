@@ -56,7 +56,7 @@ def write_bigbed(
         fields = bed9_columns(layout, table)[3:] + [cells(table[f.name], BED_SAFE) for f in extra]
         return _tuples(table, concatenated(*fields, separator="\t"))
 
-    declared = "".join(_declaration(field) for field in extra)
+    declared = "".join(_declaration(layout, first[field.name], field.name) for field in extra)
     autosql = f'table spliceanno\n"{layout.description}"\n(\n{_BED9_FIELDS}{declared})\n'
     everything = chain.from_iterable(map(rows, chain([first], tables)))
     library().open(str(path), "w").write(dict(contigs), everything, autosql=autosql)
@@ -79,9 +79,11 @@ def _tuples(table: pa.Table, last: pa.Array) -> Iterator[tuple[Any, ...]]:
     return zip(*(to_numpy(column).tolist() for column in columns), strict=True)
 
 
-def _declaration(field: pa.Field) -> str:
-    kind = "lstring" if pa.types.is_list(field.type) else "string"
-    kind = "double" if pa.types.is_floating(field.type) else kind
-    kind = "bigint" if pa.types.is_integer(field.type) else kind
-    name = "probability" if field.name == "score" else re.sub(r"\W", "_", field.name)
-    return f'{kind} {name}; "{name.replace("_", " ").capitalize()}"\n'
+def _declaration(layout: Layout, values: pa.ChunkedArray, name: str) -> str:
+    kind = "lstring" if pa.types.is_list(values.type) else "string"
+    kind = "double" if pa.types.is_floating(values.type) else kind
+    kind = "bigint" if pa.types.is_integer(values.type) else kind
+    description = layout.descriptions.get(name, name).replace('"', "'").replace(";", ",")
+    if name == "score":  # BED's own field of that name is a whole number
+        name = "probability" if layout.score_range is None else "exact_score"
+    return f'{kind} {re.sub("[+-]", "_", name)}; "{description}"\n'

@@ -46,7 +46,8 @@ def cells(column: pa.Array | pa.ChunkedArray, safe: bytes, separator: str = ",")
     if pa.types.is_list(column.type):
         offsets = pc.subtract(column.offsets, column.offsets[0])
         lists = pa.ListArray.from_arrays(offsets, escaped(column.flatten(), safe))
-        return pc.binary_join(lists, literal(separator))
+        text = pc.binary_join(lists, literal(separator))
+        return pc.if_else(column.is_null(), "", text) if column.null_count else text
     text = escaped(column, safe) if pa.types.is_string(column.type) else column.cast(pa.string())
     missing = "unknown" if pa.types.is_boolean(column.type) else ""
     return text.fill_null(missing) if text.null_count else text
@@ -75,13 +76,6 @@ def lines(columns: list[pa.Array | str]) -> memoryview:
     return joined_bytes(
         concatenated(*columns[:-1], concatenated(columns[-1], "\n"), separator="\t")
     )
-
-
-def significant(values: np.ndarray, digits: int = 5) -> np.ndarray:
-    """Rounded so that each prints in its shortest form."""
-    magnitude = np.floor(np.log10(np.maximum(np.abs(values, dtype=np.float64), 1e-18)))
-    scale = 10.0 ** np.maximum(digits - 1 - magnitude, 0)
-    return np.round(values * scale) / scale
 
 
 @cache

@@ -59,11 +59,9 @@ def hub_text(
                         "track": f"{track}_{strand}",
                         "bigDataUrl": f"{layout.name}.{strand}.bw",
                         "shortLabel": f"{layout.title[:13]} ({sign})",
-                        "longLabel": f"Probability on the {strand} strand: {layout.description}"[
-                            :76
-                        ],
-                        "type": "bigWig 0 1",
-                        "viewLimits": "0:1",
+                        "longLabel": f"Scores on the {strand} strand: {layout.description}"[:76],
+                        "type": "bigWig {:g} {:g}".format(*layout.limits),
+                        "viewLimits": "{:g}:{:g}".format(*layout.limits),
                         "windowingFunction": "maximum",
                         "maxHeightPixels": "100:32:8",
                         "color": ",".join(map(str, colour)),

@@ -28,7 +28,17 @@ def plain(table: pa.Table, *columns: str) -> list[pa.Array]:
 def bed9_columns(layout: Layout, table: pa.Table) -> list[pa.Array | str]:
     chrom, start, end, strand = plain(table, *PLACE)
     name = row_names(layout, table)
-    return [chrom, start, end, name, bed_scores(table), strand, start, end, colours(layout, table)]
+    return [
+        chrom,
+        start,
+        end,
+        name,
+        bed_scores(layout, table),
+        strand,
+        start,
+        end,
+        colours(layout, table),
+    ]
 
 
 def bed_rows(layout: Layout, table: pa.Table) -> memoryview:

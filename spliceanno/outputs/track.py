@@ -1,7 +1,7 @@
 """A track: its description, and its rows as columns."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,15 +13,30 @@ from spliceanno.errors import optional_module
 PLACE = ("chrom", "start", "end", "strand")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout:
     """What writers must know of a track before its rows exist."""
 
     name: str
-    kind: Literal["intron", "exon", "position"]
+    element: str
     so_type: str
+    per_position: bool = False
     predictor: str = ""
     threshold: float = 0.0
+    score_range: tuple[float, float] | None = None
+    """None for probabilities."""
+    colours: tuple[tuple[int, int, int], ...] = ()
+    """One that deepens with the score; or two, for below the threshold and from there up."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.score_range or (0, 1)
+
+    def scaled(self, scores: Any) -> np.ndarray:
+        """From 0 to 1."""
+        low, high = self.limits
+        return np.clip((scores - low) / (high - low), 0, 1)
 
     @property
     def title(self) -> str:
@@ -66,3 +81,14 @@ class Track:
         pyranges = optional_module("pyranges", "to_pyranges()")
         names = dict(zip(PLACE, ("Chromosome", "Start", "End", "Strand"), strict=True))
         return pyranges.PyRanges(self.to_pandas().rename(columns=names))
+
+
+@dataclass(frozen=True)
+class Result:
+    """The tracks by name, and what `summary.json` holds."""
+
+    tracks: dict[str, Track]
+    summary: dict[str, Any]
+
+    def __getitem__(self, track: str) -> Track:
+        return self.tracks[track]

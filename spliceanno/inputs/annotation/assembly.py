@@ -14,7 +14,7 @@ from spliceanno.inputs.annotation.chains import Chains, build_chains
 from spliceanno.inputs.annotation.hierarchy import Keys, describe_owners, number_keys
 from spliceanno.inputs.annotation.identity import Extents, Pieces, needed_pieces
 from spliceanno.inputs.annotation.parts import GENE, MINUS, TRANSCRIPT, Mark, Parts
-from spliceanno.inputs.files import PathLike
+from spliceanno.settings import PathLike
 
 
 class Assembled(NamedTuple):

@@ -56,7 +56,7 @@ def _mentions(rows: pa.Array, word: str) -> bool:
     """One search of all the text, which ends at the first hit."""
     text = pa.py_buffer(joined_bytes(rows))
     as_one = pa.Array.from_buffers(
-        pa.binary(), 1, [None, pa.py_buffer(np.int32([0, len(text)])), text]
+        pa.binary(), 1, [None, pa.py_buffer(np.array([0, len(text)], np.int32)), text]
     )
     return pc.match_substring_regex(as_one, word + "[ =]").true_count > 0
 

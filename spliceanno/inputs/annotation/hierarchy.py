@@ -11,7 +11,7 @@ from spliceanno.arrays import distinct, encode, to_numpy
 from spliceanno.errors import bad_line
 from spliceanno.inputs.annotation.parts import GENE, PROTEIN, TRANSCRIPT
 from spliceanno.inputs.annotation.selection import BIOTYPE, biotype_of
-from spliceanno.inputs.files import PathLike
+from spliceanno.settings import PathLike
 
 DEEPEST = 32
 

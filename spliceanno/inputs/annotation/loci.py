@@ -18,8 +18,9 @@ from spliceanno.arrays import (
 )
 from spliceanno.errors import UsageError, some_of
 from spliceanno.inputs.annotation.reader import Annotation
-from spliceanno.inputs.annotation.selection import Region, Selection, of_genes, with_trait
+from spliceanno.inputs.annotation.selection import Region, of_genes, traits_of, with_trait
 from spliceanno.inputs.contigs import ContigNames
+from spliceanno.settings import Selection
 
 EXONS_PER_TASK = (4096, 24_576)
 
@@ -44,6 +45,16 @@ class Loci:
         starts = self.first_rows[run_starts(part)].tolist() or [0]
         return list(zip(starts, [*starts[1:], len(self.transcripts)], strict=True))
 
+    def near(self, contig: np.ndarray, start: np.ndarray, end: np.ndarray) -> pa.Table:
+        """The loci that these stretches of the genome overlap."""
+        sequence, low, high = (to_numpy(self.transcripts[c]) for c in ("sequence", "start", "end"))
+        stretches = np.array([on_one_axis(contig, start), on_one_axis(contig, end)])
+        touched = overlaps(on_one_axis(sequence, low), on_one_axis(sequence, high), stretches)
+        sizes = np.diff(self.first_rows, append=len(sequence))
+        return self.transcripts.filter(
+            np.repeat(np.logical_or.reduceat(touched, self.first_rows), sizes)
+        )
+
     def parts(self) -> Iterator[pa.Table]:
         return (self.transcripts.slice(first, stop - first) for first, stop in self.cuts())
 
@@ -62,7 +73,7 @@ def arrange(
     contig, names = encode_sorted(chrom)
     start, end = (on_one_axis(contig, to_numpy(transcripts[edge])) for edge in ("start", "end"))
     selected = np.ones(len(transcripts), bool)
-    for trait, values in selection.traits().items():
+    for trait, values in traits_of(selection).items():
         selected &= with_trait(transcripts, trait, values, annotation.trait_values[trait])
     if selection.gene:
         selected = selected & of_genes(transcripts, selection.gene)
@@ -74,13 +85,19 @@ def arrange(
         chosen = ", ".join(f"{kind} {some_of(v)}" for kind, v in vars(selection).items() if v)
         raise UsageError(f"no spliced transcript of the annotation matches {chosen}.")
 
-    order = np.argsort(start, kind="stable")
-    opens = start[order] >= np.append(-1, np.maximum.accumulate(end[order])[:-1])[: len(order)]
+    order, opens = loci_of(start, end)
     locus = np.cumsum(opens) - 1
     keep = (np.bincount(locus, weights=selected[order]) > 0)[locus]
     columns = dict(zip(transcripts.column_names, transcripts.columns, strict=True))
     table = pa.table(columns | {"chrom": chrom, "contig": contig, "selected": selected})
     return Loci(table.take(order[keep]).combine_chunks(), np.flatnonzero(opens[keep]), regions)
+
+
+def loci_of(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order of transcripts on one axis, and which of them in that order open a locus."""
+    order = np.argsort(start, kind="stable")
+    reach = np.append(np.iinfo(np.int64).min, np.maximum.accumulate(end[order]))[:-1]
+    return order, start[order] >= reach
 
 
 def overlaps(start: np.ndarray, end: np.ndarray, regions: np.ndarray) -> np.ndarray:

@@ -17,8 +17,9 @@ from spliceanno.inputs.annotation.feature_rows import without_sequences
 from spliceanno.inputs.annotation.gff import parse_gff
 from spliceanno.inputs.annotation.parts import LONGEST_LINE, Mark, ParsedBlock, Parts
 from spliceanno.inputs.annotation.tabular import layout_of, parse_tabular
-from spliceanno.inputs.files import PathLike, line_blocks, open_bytes
+from spliceanno.inputs.files import line_blocks, open_bytes
 from spliceanno.inputs.lines import BadLine, map_in_threads
+from spliceanno.settings import PathLike
 
 MOST_READING_THREADS = 4
 _UNUSED = {

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from spliceanno.arrays import encode, to_numpy
 from spliceanno.errors import UsageError, nearest
 from spliceanno.inputs.lines import LARGEST_POSITION
+from spliceanno.settings import Selection
 
 BIOTYPE, TAG = "biotype", "tag"
 _SYNONYMS = {
@@ -41,28 +42,15 @@ class Region:
         return cls(match[1], max(first - 1, 0), min(last, LARGEST_POSITION))
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Kinds of choice narrow each other; several values of one kind widen it."""
-
-    region: Sequence[str] = ()
-    gene: Sequence[str] = ()
-    biotype: Sequence[str] = ()
-    tag: Sequence[str] = ()
-    attribute: Sequence[str] = ()
-
-    def __bool__(self) -> bool:
-        return any(vars(self).values())
-
-    def traits(self) -> dict[str, list[str]]:
-        """The values wanted of each trait: `biotype`, `tag` or `attribute KEY`."""
-        wanted = {BIOTYPE: list(self.biotype), TAG: list(self.tag)}
-        for pair in self.attribute:
-            key, equals, value = pair.partition("=")
-            if not (key and equals and value):
-                raise UsageError(f"attribute {pair!r} is not of the form KEY=VALUE.")
-            wanted.setdefault(f"attribute {key.strip()}", []).append(value.strip())
-        return {trait: values for trait, values in wanted.items() if values}
+def traits_of(selection: Selection) -> dict[str, list[str]]:
+    """The values wanted of each trait: `biotype`, `tag` or `attribute KEY`."""
+    wanted = {BIOTYPE: list(selection.biotype), TAG: list(selection.tag)}
+    for pair in selection.attribute:
+        key, equals, value = pair.partition("=")
+        if not (key and equals and value):
+            raise UsageError(f"attribute {pair!r} is not of the form KEY=VALUE.")
+        wanted.setdefault(f"attribute {key.strip()}", []).append(value.strip())
+    return {trait: values for trait, values in wanted.items() if values}
 
 
 def biotype_of(own: pa.ChunkedArray, of_gene: pa.ChunkedArray) -> pa.ChunkedArray:

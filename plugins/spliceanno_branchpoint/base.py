@@ -1,0 +1,20 @@
+"""What all branchpoint predictors share."""
+
+from pathlib import Path
+
+from spliceanno import Predictor
+from spliceanno_branchpoint.look import BranchpointLook
+from spliceanno_branchpoint.loss import BranchpointLoss
+
+MODELS = Path(__file__).parent / "models"
+
+
+class BranchpointPredictor(Predictor):
+    element = "intron"
+    track = "branchpoints"
+    so_type = "branch_site"
+    offsets: range
+    score_description = "Probability that the base is a branchpoint, given that its intron has one"
+    look = BranchpointLook
+    comparison = BranchpointLoss
+    thread_safe = True

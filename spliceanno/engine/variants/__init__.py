@@ -1,0 +1,1 @@
+"""Scoring alleles, with any predictor."""

@@ -1,0 +1,1 @@
+"""The labels of `train` and `evaluate`, in whichever form they come."""

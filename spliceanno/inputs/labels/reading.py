@@ -1,0 +1,92 @@
+"""Choosing the reader for the labels that the user gave."""
+
+import logging
+
+import numpy as np
+
+from spliceanno.contract.batch import Batch
+from spliceanno.contract.examples import Examples
+from spliceanno.contract.predictor import Predictor
+from spliceanno.contract.shapes import shape_of
+from spliceanno.errors import UsageError, bad_line
+from spliceanno.inputs.labels.beds import bed_examples
+from spliceanno.inputs.labels.sequence_tables import SEQUENCE_COLUMNS, table_batch
+from spliceanno.inputs.reference import Reference
+from spliceanno.inputs.tables import Table, read_bed, read_table, table_text
+from spliceanno.settings import PathLike
+
+_FOR_BED = "For a BED file of labels, pass --genome and --annotation."
+
+log = logging.getLogger("spliceanno")
+
+
+def read_examples(
+    predictor: Predictor,
+    labels: PathLike | None,
+    extra: PathLike | None,
+    reference: Reference | None,
+) -> Examples:
+    if reference:
+        examples = _on_genome(predictor, labels, reference)
+    elif labels is None:
+        raise UsageError("give LABELS, or else --genome and --annotation.")
+    else:
+        examples = _from_table(predictor, labels)
+    if extra is not None:
+        examples.extra = _sequences(predictor, extra, table_text(extra), [])[1]
+    return examples
+
+
+def _on_genome(predictor: Predictor, labels: PathLike | None, reference: Reference) -> Examples:
+    shape = shape_of(predictor)
+    unit = shape.unit if _element(predictor) == predictor.element else _element(predictor)
+    batch = reference.batch(reference.splicing(), unit)
+    if labels is not None:
+        return bed_examples(read_bed(labels, table_text(labels)), shape, batch, reference)
+    if predictor.learns_from == "labels":
+        raise UsageError(f"predictor {predictor.name!r} learns from labels: give LABELS.")
+    return _unlabelled(batch)
+
+
+def _from_table(predictor: Predictor, path: PathLike) -> Examples:
+    shape = shape_of(predictor)
+    needed = [shape.label_column] if predictor.learns_from == "labels" else []
+    table, batch = _sequences(predictor, path, table_text(path), needed)
+    if shape.label_column not in batch or batch.element != predictor.element:
+        return _unlabelled(batch)
+    if shape.is_per_position and predictor.offsets and predictor.offsets.stop <= 0:
+        _refuse_positive_offsets(table, batch)
+    examples = shape.from_table(batch)
+    if len(examples) < len(batch):
+        log.info("%d rows have no label that the predictor can use", len(batch) - len(examples))
+    if "weight" in batch:
+        examples.weights = np.nan_to_num(examples.batch.column("weight"), nan=1)
+    return examples
+
+
+def _sequences(
+    predictor: Predictor, path: PathLike, text: str, more: list[str]
+) -> tuple[Table, Batch]:
+    element = _element(predictor)
+    table = read_table(path, text, [*SEQUENCE_COLUMNS[element], *more], _FOR_BED)
+    if predictor.learns_from != "labels":  # another task's classes are none of its business
+        table.columns.pop("label", None)
+    return table, table_batch(table, element, predictor.classes)
+
+
+def _element(predictor: Predictor) -> str:
+    return predictor.element if predictor.learns_from == "labels" else predictor.learns_from
+
+
+def _unlabelled(batch: Batch) -> Examples:
+    return Examples(batch, np.zeros(len(batch), bool))
+
+
+def _refuse_positive_offsets(table: Table, batch: Batch) -> None:
+    sites = zip(table.lines, batch.column("offsets"), strict=True)
+    if faulty := next(((line, max(s)) for line, s in sites if s and max(s) >= 0), None):
+        problem = (
+            f"offsets is '{faulty[1]}'; it must be negative, as -1 is the last base before "
+            "the site."
+        )
+        raise bad_line(table.path, faulty[0], problem)

@@ -1,0 +1,83 @@
+"""One allele: the reference above, the variant below."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from spliceanno.arrays import to_numpy
+from spliceanno.contract.bases import decode
+from spliceanno.contract.change import Change
+from spliceanno.contract.comparison import Comparison
+from spliceanno.contract.plugin import blamed
+from spliceanno.engine import facts
+from spliceanno.engine.variants.comparer import Comparer, Verdict
+from spliceanno.engine.variants.scorer import AlleleScorer, ScoredBlock
+from spliceanno.errors import UsageError
+from spliceanno.inputs.reference import Reference
+from spliceanno.inputs.vcf import Header, VariantBlock
+from spliceanno.pictures.panels import EDIT, EXON, Panel, bases_panel
+
+
+def parse_variant(text: str) -> VariantBlock:
+    found = re.fullmatch(
+        r"(?i)(\S+)[:_-]([\d,]{1,13})[:_-]?([ACGTN]+)[:>/_-]([ACGTN]+)", text.strip()
+    )
+    if not found:
+        raise UsageError(f"variant {text!r} is not of the form CONTIG:POS:REF:ALT, as in a VCF.")
+    line = (
+        f"{found[1]}\t{int('0' + found[2].replace(',', ''))}\t.\t{found[3]}\t{found[4]}\t.\t.\t.\n"
+    )
+    return VariantBlock(line.encode(), Header([line.encode()], 0))
+
+
+def allele_panels(
+    comparisons: Sequence[Comparison], reference: Reference, block: VariantBlock, name: str
+) -> list[Panel]:
+    """Two panels for each predictor that has a score for it."""
+    scorer = AlleleScorer(comparisons, reference, block)
+    scored = scorer.score(block)
+    pairs = zip(scored.verdicts, scorer.comparers, strict=True)
+    panels = [
+        p for v, comparer in pairs if v.counts["scored"] for p in _panels(scored, v, comparer, name)
+    ]
+    if not panels:
+        why = ", ".join(dict.fromkeys(reason for v in scored.verdicts for reason in v.counts))
+        raise UsageError(f"variant {name} has no score to draw: {why}.")
+    return panels
+
+
+def _panels(scored: ScoredBlock, verdict: Verdict, comparer: Comparer, name: str) -> list[Panel]:
+    comparison = comparer.comparison
+    row = np.nanargmax(comparison.rank(to_numpy(verdict.table[comparison.columns[0]])))
+    entry = verdict.entry[[row]]
+    change = Change(
+        comparer.listing.batch(scored.scope).take(entry), scored.edits.take(scored.edit_of[:1])
+    )
+    with blamed(comparison.predictor):
+        site, offsets, before, after = comparison.close_up(change)
+    start, stop, growth = (int(value[0]) for value in change.stretch(site))
+    # After the edit, the splice site is still at 0.
+    edited = (start - growth, stop) if stop <= 0 and start < 0 else (start, stop + growth)
+    place = facts.fact(site, change, comparer.listing.table.take(entry))[0]
+    genes = ", ".join(comparer.listing.table["genes"][entry[0]].as_py())
+    values = (f"{field} {_shown(values[0].as_py())}" for field, values in verdict.fields.items())
+
+    def panel(
+        title: str, is_after: bool, scores: dict[str, np.ndarray], edit: tuple[int, int]
+    ) -> Panel:
+        batch = change.after if is_after else change.before
+        bases = decode(batch.window(site, offsets.start, offsets.stop)[0]).decode()
+        exon_length = int(batch.length[0]) if batch.element == "exon" else len(offsets)
+        exon = (0, exon_length - 1) if site == "acceptor" else (-exon_length, -1)
+        shaded = [(*exon, EXON), (edit[0], edit[1] - 1, EDIT)]
+        return bases_panel(title, offsets, bases, scores, f"offset from the {site} {place}", shaded)
+
+    return [
+        panel(f"{genes}: reference", False, before, (start, stop)),
+        panel(f"{name}: {', '.join(values)}", True, after, edited),
+    ]
+
+
+def _shown(value: object) -> str:
+    return f"{value:.2f}" if isinstance(value, float) else str(value)

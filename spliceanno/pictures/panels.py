@@ -1,0 +1,102 @@
+"""Panels of `spliceanno plot`: scored positions from afar, and bases close up."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from spliceanno.atomic import writing
+from spliceanno.outputs.appearance import BLUE, RED
+from spliceanno.pictures.charts import BASE_COLOURS, STYLE, rgb
+
+FORMATS = (".png", ".svg", ".pdf")
+EXON, EDIT = "#e9e9e9", "#ffe9a8"
+_SERIES_COLOURS = (rgb(RED), rgb(BLUE), "#1b7837")
+
+
+@dataclass(frozen=True)
+class Panel:
+    height: float
+    title: str
+    draw: Callable[[Axes], None]
+
+
+def save(path: Path, panels: Sequence[Panel]) -> None:
+    with matplotlib.rc_context(STYLE), writing(path) as file:  # type: ignore[arg-type]
+        heights = [panel.height for panel in panels]
+        figure = Figure(figsize=(12, sum(heights) + 0.65 * len(panels)), layout="constrained")
+        grid = figure.subplots(len(panels), height_ratios=heights, squeeze=False)
+        for panel, axes in zip(panels, grid[:, 0], strict=True):
+            axes.set_title(panel.title, loc="left", fontsize=10)
+            panel.draw(axes)
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
+
+
+def sites_panel(title: str, view: tuple[int, int], sites: list[dict[str, Any]]) -> Panel:
+    def draw(axes: Axes) -> None:
+        for strand, colour in (("+", RED), ("-", BLUE)):
+            found = [(site["end"], site["score"]) for site in sites if site["strand"] == strand]
+            if found:
+                x, y = zip(*found, strict=True)
+                axes.vlines(x, 0, y, [rgb(colour)], lw=0.8)
+                axes.plot(x, y, "o", color=rgb(colour), ms=3, label=f"{strand} strand")
+        if len(axes.lines) > 1:
+            axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        axes.set(ylim=(0, 1.05 * max([1, *(site["score"] for site in sites)])), ylabel="score")
+        base_axis(axes, view[0] + 0.5, view[1] + 0.5)
+
+    return Panel(1.0, title, draw)
+
+
+def bases_panel(
+    title: str,
+    places: range,
+    bases: str,
+    scores: dict[str, np.ndarray],
+    label: str,
+    shaded: Sequence[tuple[int, int, str]] = (),
+) -> Panel:
+    """`scores` has series of one value per place; `shaded`, the first place, last place and colour
+    of stretches to mark."""
+    top = np.nanmax([np.ones(len(places)), *scores.values()])
+
+    def draw(axes: Axes) -> None:
+        for first, last, colour in shaded:
+            axes.axvspan(first - 0.5, last + 0.5, color=colour, lw=0, zorder=0)
+        for (name, values), shade in zip(scores.items(), cycle(_SERIES_COLOURS)):
+            heights = np.nan_to_num(values)
+            axes.bar(places, heights, 0.8, color=shade, label=name)
+            for at in np.argsort(-heights)[:3]:
+                if heights[at] >= 0.1 * top:
+                    axes.text(
+                        places[at],
+                        heights[at] + 0.03 * top,
+                        f"{heights[at]:.2f}",
+                        ha="center",
+                        size=7,
+                    )
+        letters = {"ha": "center", "va": "center", "family": "monospace", "weight": "bold"}
+        for place, base in zip(places, bases, strict=True):
+            colour, size = BASE_COLOURS.get(base, "#777777"), min(10.0, 950 / len(places))
+            axes.text(place, -0.12 * top, base, color=colour, size=size, fontdict=letters)
+        if len(scores) > 1:
+            axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        axes.set(
+            ylim=(-0.25 * top, 1.15 * top), yticks=(0, top / 2, top), ylabel="score", xlabel=label
+        )
+        base_axis(axes, places[0] - 0.5 * places.step, places[-1] + 0.5 * places.step)
+
+    return Panel(1.2, title, draw)
+
+
+def base_axis(axes: Axes, left: float, right: float) -> None:
+    axes.set_xlim(left, right)
+    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
