@@ -34,6 +34,16 @@ def chr19(data: Path) -> tuple[Path, Path]:
     return Path(f"{stem}.fa.gz"), Path(f"{stem}.gff3.gz")
 
 
+def chr15(data: Path) -> tuple[Path, Path]:
+    folder = data / "genome" / "chr15"
+    return next(folder.glob("*.fa.gz")), next(folder.glob("*.gtf.gz"))
+
+
+def species_genomes(data: Path) -> dict[str, tuple[Path, Path]]:
+    genomes = sorted(data.glob("data/species/*/genome.fa.gz"))
+    return {g.parent.name: (g, next(g.parent.glob("genes.g*.gz"))) for g in genomes}
+
+
 def run_once(command: Sequence[object]) -> Cost:
     began, peak = time.perf_counter(), 0
     quiet = subprocess.DEVNULL

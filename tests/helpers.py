@@ -104,8 +104,7 @@ def files_of(folder):
 
 
 def intron_batch(sequences):
-    records = Records(pa.array(sequences, pa.string()), "the test")
-    return records.batch("intron", np.zeros(len(sequences), int), records.lengths, {})
+    return Records(pa.array(sequences, pa.string()), "the test").introns()
 
 
 def exon_batch(triples, **columns):

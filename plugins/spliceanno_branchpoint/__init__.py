@@ -1,7 +1,9 @@
-"""Branchpoint predictors: a neural network, and the ensembles of Zhang et al. 2017."""
+"""Branchpoint predictors: a human network, learnt motifs, and two published ensembles."""
 
 from spliceanno import Feature, Predictor, hookimpl
 from spliceanno_branchpoint.ensembles import GAEM, LREM, BasePredictor
+from spliceanno_branchpoint.learnt import BranchpointAuto, BranchpointBlend, BranchpointMotif
+from spliceanno_branchpoint.minor import IntronType
 from spliceanno_branchpoint.net import BranchpointNet
 from spliceanno_branchpoint.profiles import (
     DinucleotideProfile,
@@ -19,4 +21,5 @@ def spliceanno_features() -> list[type[Feature]]:
 
 @hookimpl
 def spliceanno_predictors() -> list[type[Predictor]]:
-    return [BranchpointNet, LREM, GAEM, BasePredictor]
+    learnt = [BranchpointAuto, BranchpointMotif, BranchpointBlend]
+    return [*learnt, BranchpointNet, LREM, GAEM, BasePredictor, IntronType]

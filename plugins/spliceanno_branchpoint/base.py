@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
-from spliceanno import Predictor
+import numpy as np
+
+from spliceanno import Batch, Predictor
 from spliceanno_branchpoint.look import BranchpointLook
 from spliceanno_branchpoint.loss import BranchpointLoss
+from spliceanno_shared.spliceosomal import not_spliceosomal
 
 MODELS = Path(__file__).parent / "models"
 
@@ -18,3 +21,6 @@ class BranchpointPredictor(Predictor):
     look = BranchpointLook
     comparison = BranchpointLoss
     thread_safe = True
+
+    def unscorable(self, batch: Batch) -> dict[str, np.ndarray]:
+        return not_spliceosomal(batch) | super().unscorable(batch)

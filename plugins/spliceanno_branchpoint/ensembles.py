@@ -13,6 +13,7 @@ from spliceanno_branchpoint.base import MODELS, BranchpointPredictor
 from spliceanno_branchpoint.genetic import average_precision, evolve
 from spliceanno_branchpoint.learners import LEARNERS, Moments
 from spliceanno_branchpoint.profiles import WINDOW
+from spliceanno_shared.arithmetic import logistic
 
 PROFILES = ("sparse_profile", "dinucleotide_profile", "pwm_profile", "markov_profile")
 
@@ -66,7 +67,7 @@ class LREM(LinearBranchpoints):
         self.bias_ = intercept - x.mean(axis=0) @ self.weights_
 
     def predict(self, batch: Batch) -> np.ndarray:
-        return 1 / (1 + np.exp(-np.maximum(self.linear_scores(batch), -50)))
+        return logistic(self.linear_scores(batch))
 
 
 class Calibrated(LinearBranchpoints):

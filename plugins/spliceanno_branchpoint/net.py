@@ -1,27 +1,28 @@
-"""The default branchpoint model: a small 8-bit network, run by onnxruntime."""
+"""The human branchpoint model: a small 8-bit network, run by onnxruntime."""
 
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from spliceanno import Batch, Examples, InputError, UsageError
-from spliceanno_branchpoint.base import MODELS, BranchpointPredictor
+from spliceanno import Batch, Examples, UsageError
+from spliceanno_branchpoint.base import MODELS
+from spliceanno_branchpoint.motif import Ends
+from spliceanno_branchpoint.motif_learning import from_labels
+from spliceanno_branchpoint.strength import MotifHolder
+from spliceanno_shared.arithmetic import logistic
+from spliceanno_shared.networks import blocks_of, session_of
 
 BLOCK = 32
-"""Always this many introns per call, so that a score never depends on its batch."""
 HEADS = ("all", "extra")
 _ONE_HOT = np.eye(8, dtype=np.float32)
 
 
-class BranchpointNet(BranchpointPredictor):
+class BranchpointNet(MotifHolder):
     """A convolutional network over the intron's last 70 nt, distilled from larger ones."""
 
     name = "branchpoint-net"
     offsets: range = range(-70, 0)
     model_file = MODELS / "branchpoint-net.model"
-    default = True
     training_options = ("teachers", "teacher_epochs", "student_epochs", "checkpoints")
 
     def __init__(
@@ -66,46 +67,24 @@ class BranchpointNet(BranchpointPredictor):
         network = student.student(
             codes[labels.rows_with_u12(examples.batch, copies=20)], opinion, steps
         )
-        samples = _blocks(np.random.default_rng(0).permutation(codes)[: 200 * BLOCK])
+        samples = blocks_of(np.random.default_rng(0).permutation(codes)[: 200 * BLOCK], BLOCK)
         graph = export.quantised(export.float_graph(network, BLOCK), list(map(_one_hot, samples)))
         self.graph_ = np.frombuffer(graph, np.uint8)
+        self.motif = from_labels(Ends(examples.batch, len(self.offsets)), examples.labels)
 
     def predict(self, batch: Batch) -> np.ndarray:
-        session = _session(self.graph_.tobytes())
+        return self.probabilities(batch.window("acceptor", self.offsets.start, 0, clip=True))
+
+    def probabilities(self, codes: np.ndarray) -> np.ndarray:
+        session = session_of(self.graph_.tobytes())
         if self.head >= session.get_outputs()[0].shape[-1]:
             raise UsageError("this model was trained without --extra, so it has no such head.")
-        blocks = _blocks(batch.window("acceptor", self.offsets.start, self.offsets.stop, clip=True))
+        blocks = blocks_of(codes, BLOCK)
         logits = np.empty(blocks.shape, np.float32)
         for number, block in enumerate(blocks):
             logits[number] = session.run(None, {"bases": _one_hot(block)})[0][0, :, :, self.head]
-        logits = logits.reshape(-1, len(self.offsets))[: len(batch)]
-        return 1 / (1 + np.exp(-np.maximum(logits, -50)))
-
-
-def _blocks(codes: np.ndarray) -> np.ndarray:
-    count = -(-len(codes) // BLOCK)
-    return np.resize(codes, (count, BLOCK, codes.shape[1]))
+        return logistic(logits.reshape(-1, len(self.offsets))[: len(codes)])
 
 
 def _one_hot(block: np.ndarray) -> np.ndarray:
     return _ONE_HOT.take(block[None], axis=0)
-
-
-@lru_cache(maxsize=4)
-def _session(graph: bytes) -> Any:
-    # ONNX names a tensor's outside file under this key, which no encoding can disguise.
-    if b"location" in graph:
-        raise InputError("its network reads another file, and a model file must hold everything.")
-    try:
-        import onnxruntime
-    except ImportError as error:
-        raise UsageError(
-            "branchpoint-net needs onnxruntime, which has no wheel for this Python yet. "
-            "Try `pip install onnxruntime`, or use Python 3.14, or pass -p branchpoint-lrem."
-        ) from error
-    onnxruntime.disable_telemetry_events()  # in case a program loaded it before spliceanno
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.load_model_format", "ONNX")
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

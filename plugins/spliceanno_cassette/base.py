@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from spliceanno import Batch, Feature, Predictor, kmers
+from spliceanno import Batch, Feature, Predictor, Sample, kmers
 from spliceanno_cassette.look import CassetteLook
+from spliceanno_shared.likeness import verdict_on
 
 MODELS = Path(__file__).parent / "models"
 FLANK = 80
+_RANKING = "A ranking by a human model, and no probability here: higher is more often skipped"
 
 
 class ExonFeature(Feature):
@@ -22,8 +24,27 @@ class CassettePredictor(Predictor):
     classes = ("constitutive", "cassette")
     calls_need_cds = True
     look = CassetteLook
-    score_description = "Probability of a cassette exon, among equally many of each class"
+    probability_description = "Probability of a cassette exon, among equally many of each class"
     thread_safe = True
+    only_ranks_: bool | np.ndarray = False
+
+    @property
+    def gives_calls(self) -> bool:  # type: ignore[override]
+        return not self.only_ranks_
+
+    @property
+    def score_description(self) -> str:  # type: ignore[override]
+        return _RANKING if self.only_ranks_ else self.probability_description
+
+    def adapt(self, sample: Sample) -> Predictor:
+        if str(self.about.get("species")).lower() == "human":
+            verdict = verdict_on(sample)
+            if not verdict.is_human:
+                self.only_ranks_ = True
+                self.about["decision"] = verdict.decision(
+                    "the human model's score only ranks exons here, so there are no calls"
+                )
+        return self
 
     def learn_scale(self, x: np.ndarray) -> np.ndarray:
         self.mean_, self.spread_ = x.mean(axis=0), x.std(axis=0)
@@ -52,7 +73,3 @@ def exon_words(batch: Batch, k: int) -> np.ndarray:
 
 def exon_of_base(batch: Batch, times: int = 1) -> np.ndarray:
     return np.repeat(np.arange(len(batch)) * times, batch.length)
-
-
-def logistic(values: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(values, -50, 50)))

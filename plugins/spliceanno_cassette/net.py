@@ -7,7 +7,8 @@ import numpy as np
 
 from spliceanno import Batch, Examples
 from spliceanno_cassette import coding, composition, paper_features, words
-from spliceanno_cassette.base import MODELS, CassettePredictor, logistic
+from spliceanno_cassette.base import MODELS, CassettePredictor
+from spliceanno_shared.arithmetic import logistic
 
 FEATURES = [
     composition.ExonSize,

@@ -8,7 +8,8 @@ import numpy as np
 
 from spliceanno import Batch, Examples
 from spliceanno_cassette import paper_features
-from spliceanno_cassette.base import MODELS, CassettePredictor, logistic
+from spliceanno_cassette.base import MODELS, CassettePredictor
+from spliceanno_shared.arithmetic import logistic
 
 SEARCH_ROWS = 2000
 _ROWS_IN_CACHE = 16

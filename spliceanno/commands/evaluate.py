@@ -69,14 +69,13 @@ def evaluate(
     """
     check_range("folds", folds, 2)
     bench, added = Workbench(training, reading, extensions, cores), training.features
-    registry = bench.registry
-    trained = trained or predictor not in registry.names(Predictor)
-    model = registry.predictor(predictor) if trained else registry.untrained(str(predictor), added)
+    trained = trained or predictor not in bench.registry.names(Predictor)
     if trained and (folds or added or training.extra):
         raise UsageError("folds, features and extra need a registered predictor to fit afresh.")
     if (folds and training.hold_out) or (not folds and (by_chromosome or always_train)):
         raise UsageError("give either hold_out, or folds with by_chromosome and always_train.")
-    examples = bench.examples(model, labels, None)
+    model = bench.trained(predictor) if trained else bench.untrained(str(predictor), added)
+    examples = bench.examples(model, labels)
     if folds:
         masks = _folds(examples, folds, by_chromosome, words(always_train))
         method = f"{folds} folds" + " by chromosome" * by_chromosome

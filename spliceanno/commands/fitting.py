@@ -1,43 +1,61 @@
 """What `train` and `evaluate` both start from."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from spliceanno.contract.examples import Examples
 from spliceanno.contract.predictor import Predictor
-from spliceanno.contract.registry import Registry
+from spliceanno.contract.registry import PredictorSpec, Registry
 from spliceanno.engine.learning import check_contigs
 from spliceanno.engine.models import Models
 from spliceanno.errors import UsageError
 from spliceanno.inputs.labels.reading import read_examples
-from spliceanno.inputs.reference import open_reference
+from spliceanno.inputs.reference import Reference, open_reference
 from spliceanno.settings import Cores, PathLike, Plugins, Reading, Training
 
 
 class Workbench:
     def __init__(
-        self, training: Training, reading: Reading, extensions: Plugins, cores: Cores
+        self,
+        training: Training,
+        reading: Reading,
+        extensions: Plugins,
+        cores: Cores,
+        species: str | None = None,
     ) -> None:
         if (training.genome is None) != (training.annotation is None):
             raise UsageError("labels on a genome need both a genome and an annotation.")
         self.training, self.reading, self.threads = training, reading, cores.count
+        self.species = species
         self.registry = Registry(extensions.plugins, extensions.options)
-        self.models = Models(self.registry)
 
-    def examples(
-        self, predictor: Predictor, labels: PathLike | None, species: str | None
-    ) -> Examples:
-        training, reference = self.training, None
-        if training.genome and training.annotation:
-            reference = open_reference(
-                training.genome, training.annotation, None, self.reading, self.threads
-            )
-            self.models.look_at(reference.sample, species)
-        self.models.meet_needs(predictor)
-        examples = read_examples(predictor, labels, training.extra, reference)
-        check_contigs(examples, training.hold_out)
+    @cached_property
+    def reference(self) -> Reference | None:
+        if not (self.training.genome and self.training.annotation):
+            return None
+        genome, annotation = self.training.genome, self.training.annotation
+        return open_reference(genome, annotation, None, self.reading, self.threads)
+
+    def examples(self, predictor: Predictor, labels: PathLike | None) -> Examples:
+        examples = read_examples(predictor, labels, self.training.extra, self.reference)
+        check_contigs(examples, self.training.hold_out)
         return examples
 
     def untrained(self, name: str, features: Sequence[str]) -> Predictor:
         predictor = self.registry.untrained(name, features)
-        self.models.meet_needs(predictor)
+        self._needed.meet_needs(predictor)
         return predictor
+
+    def trained(self, spec: PredictorSpec) -> Predictor:
+        """As a run on the genome would have it."""
+        return self._models([spec]).chosen()[0]
+
+    @cached_property
+    def _needed(self) -> Models:
+        return self._models([])
+
+    def _models(self, specs: Sequence[PredictorSpec]) -> Models:
+        models = Models(self.registry, specs)
+        if self.reference:
+            models.look_at(self.reference.sample, self.species)
+        return models

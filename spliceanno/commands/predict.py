@@ -10,7 +10,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -113,8 +112,7 @@ def _score_block(
     predictor: Predictor, min_score: float, block: tuple[pa.Array, pa.Array]
 ) -> tuple[pa.Table, Counter[str]]:
     ids, sequences = block
-    records = Records(sequences, "an intron sequence")
-    batch = records.batch("intron", np.zeros(len(ids), np.int64), records.lengths, {})
+    batch = Records(sequences, "an intron sequence").introns()
     scores = scores_of(predictor, batch, ["score"])
     rows = shape_of(predictor).rows(batch, scores.score, min_score)
     columns = {"id": ids.take(rows.element)}

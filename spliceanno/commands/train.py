@@ -38,16 +38,16 @@ def train(
     Rows whose `split` is `test`, and the `hold_out` contigs, are never trained on; the model's
     figures on them are stored with it. `features` join the predictor's own.
     """
-    bench = Workbench(training, reading, extensions, cores)
-    model = bench.registry.untrained(predictor, training.features)
-    if not learns(type(model)):
+    bench = Workbench(training, reading, extensions, cores, species)
+    if not learns(bench.registry.find(Predictor, predictor)):
         raise UsageError(f"predictor {predictor!r} has nothing to learn.")
     sources = [labels, training.extra]
     check_outputs(
         [output],
         [*sources, training.genome, training.annotation, reading.aliases, *extensions.plugins],
     )
-    examples = bench.examples(model, labels, species)
+    model = bench.untrained(predictor, training.features)
+    examples = bench.examples(model, labels)
     held_out = in_split(examples.batch, "test") | on_contigs(examples.batch, training.hold_out)
     model.about["species"] = species
     seen = fit(model, examples, held_out, training.hold_out, cores.count)

@@ -147,6 +147,7 @@ class Batch:
         if site not in (("site",) if self.element == "site" else SITES) or stop <= start:
             raise ValueError(f"no window from {start} to {stop} at {site!r} of {self.element}s")
         self.scope.readings.add(Reading(self.path, site, start, stop, clip))
+        lenient = lenient and not self.cached(Batch._is_in_source, site, start, stop)
         return self.cached(Batch._cut_window, site, start, stop, clip, lenient)
 
     def sequences(self) -> Sequences:
@@ -176,6 +177,11 @@ class Batch:
     def _read_sequences(self) -> Sequences:
         codes, offsets = read_sequences(self.scope.source, self.spans)
         return Sequences(_read_only(codes), offsets)
+
+    def _is_in_source(self, site: str, start: int, stop: int) -> bool:
+        windows = self.around(site, start, stop)
+        low, high = self.scope.source.extent(windows.contig)
+        return bool(((low <= windows.start) & (windows.end <= high)).all())
 
     def _cut_window(
         self, site: str, start: int, stop: int, clip: bool, lenient: bool

@@ -77,6 +77,10 @@ class Predictor(Plugin):
         """The scores; or a dict of `score` and more arrays, for `columns` or other plugins."""
         raise NotImplementedError("a predictor must define predict(batch)")
 
+    def scores(self, batch: Batch, column: str = "score") -> np.ndarray:
+        """What `predict` gave, with NaN for what is unscorable. Each is computed once per run."""
+        return scores_of(self, batch, [column]).values[column]
+
     def describe(self, batch: Batch, offsets: np.ndarray | None) -> dict[str, Any]:
         """The values of `columns` for rows of the track: these elements, at these offsets."""
         values = scores_of(self, batch).values

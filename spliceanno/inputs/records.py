@@ -54,6 +54,10 @@ class Records:
             elements.links[side] = partial(self._flanking_introns, elements, side)
         return Batch(elements, Scope(self, self._origin))
 
+    def introns(self) -> Batch:
+        """Each record as a whole intron."""
+        return self.batch("intron", np.zeros_like(self.lengths), self.lengths, {})
+
     def _flanking_introns(self, exons: ElementSet, side: str) -> Link:
         """As long as the table says, or else as its flank. An empty flank is no intron."""
         contig, start, end, minus = exons.spans

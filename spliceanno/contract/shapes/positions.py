@@ -184,7 +184,7 @@ class PerOffset(Positions):
         )
         ends_at_anchor = (self.anchor == "acceptor") == (batch.element == "intron")
         sides = [
-            batch.window(self.anchor, side.start, side.stop, clip=is_inside)
+            batch.window(self.anchor, side.start, side.stop, clip=is_inside, lenient=True)
             for side, is_inside in ((before, ends_at_anchor), (after, not ends_at_anchor))
             if side
         ]

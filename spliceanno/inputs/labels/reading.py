@@ -3,6 +3,7 @@
 import logging
 
 import numpy as np
+import pyarrow as pa
 
 from spliceanno.contract.batch import Batch
 from spliceanno.contract.examples import Examples
@@ -11,6 +12,7 @@ from spliceanno.contract.shapes import shape_of
 from spliceanno.errors import UsageError, bad_line
 from spliceanno.inputs.labels.beds import bed_examples
 from spliceanno.inputs.labels.sequence_tables import SEQUENCE_COLUMNS, table_batch
+from spliceanno.inputs.records import Records, read_fasta
 from spliceanno.inputs.reference import Reference
 from spliceanno.inputs.tables import Table, read_bed, read_table, table_text
 from spliceanno.settings import PathLike
@@ -49,9 +51,12 @@ def _on_genome(predictor: Predictor, labels: PathLike | None, reference: Referen
 
 
 def _from_table(predictor: Predictor, path: PathLike) -> Examples:
-    shape = shape_of(predictor)
+    shape, text = shape_of(predictor), table_text(path)
+    if predictor.learns_from == "intron" and text.lstrip().startswith(">"):
+        records = Records(pa.concat_arrays([bases for _, bases in read_fasta(path)]), str(path))
+        return _unlabelled(records.introns())
     needed = [shape.label_column] if predictor.learns_from == "labels" else []
-    table, batch = _sequences(predictor, path, table_text(path), needed)
+    table, batch = _sequences(predictor, path, text, needed)
     if shape.label_column not in batch or batch.element != predictor.element:
         return _unlabelled(batch)
     if shape.is_per_position and predictor.offsets and predictor.offsets.stop <= 0:

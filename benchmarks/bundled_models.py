@@ -1,0 +1,58 @@
+"""Rebuild the bundled models, in place. Each may need those before it."""
+
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+import spliceanno
+from common import arguments
+
+PLUGINS = Path(__file__).parent.parent / "plugins"
+
+
+def train(package: str, name: str, labels: Any, species: str = "human", **options: Any) -> None:
+    output = PLUGINS / f"spliceanno_{package}" / "models" / f"{name}.model"
+    spliceanno.train(name, labels, output, species=species, threads=1, **options)
+
+
+def typed_introns(data: Path, folder: str) -> Path:
+    """intronIC's reference introns as a table of labels, without the human ones."""
+    rows = pd.read_csv(data / "data/species/many_species/introns.tsv.gz", sep="\t")
+    rows = rows[rows.species != "HomSap"]
+    unknown = (rows.length - rows.sequence.str.len()).clip(upper=12)
+    starts = [start[:count] for start, count in zip(rows.five_prime, unknown, strict=True)]
+    # Each species stands for a chromosome, so that folds can hold whole species out.
+    columns = {"chrom": rows.species, "sequence": starts + rows.sequence, "label": rows.type}
+    pd.DataFrame(columns).to_csv(path := Path(folder, "many_species.tsv"), sep="\t", index=False)
+    return path
+
+
+def human_likeness(data: Path) -> None:
+    train("shared", "human-likeness", data / "data/branchpoints/human_all.tsv.gz")
+
+
+def intron_type(data: Path) -> None:
+    with TemporaryDirectory() as folder:
+        train("branchpoint", "intron-type", typed_introns(data, folder), "89 eukaryotes")
+
+
+def branchpoint_net(data: Path) -> None:
+    union, mercer = (data / f"data/branchpoints/human_{name}.tsv.gz" for name in ("all", "mercer"))
+    options = {"branchpoint-net": {"checkpoints": "checkpoints"}}
+    train("branchpoint", "branchpoint-net", union, extra=mercer, options=options)
+
+
+def published(data: Path) -> None:
+    for name in ("branchpoint-lrem", "branchpoint-gaem"):
+        train("branchpoint", name, data / "data/branchpoints/human_mercer.tsv.gz")
+    train("cassette", "cassette-svm", data / "data/cassette/exons.tsv.gz")
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO)
+    given = arguments(__doc__, ["human_likeness", "intron_type", "branchpoint_net", "published"])
+    for section in given.only:
+        globals()[section](given.data)

@@ -1,0 +1,33 @@
+"""Running a stored ONNX network."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from spliceanno import InputError, UsageError
+
+
+def blocks_of(rows: np.ndarray, size: int) -> np.ndarray:
+    """A network always gets this many rows at once, so that a score never depends on its batch."""
+    return np.resize(rows, (-(-len(rows) // size), size, *rows.shape[1:]))
+
+
+@lru_cache(maxsize=8)
+def session_of(graph: bytes) -> Any:
+    # ONNX names a tensor's outside file under this key, which no encoding can disguise.
+    if b"location" in graph:
+        raise InputError("its network reads another file, and a model file must hold everything.")
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise UsageError(
+            "the default models need onnxruntime, which has no wheel for this Python yet. "
+            "Try `pip install onnxruntime`, or use Python 3.14, or pass -p branchpoint-lrem."
+        ) from error
+    onnxruntime.disable_telemetry_events()  # in case a program loaded it before spliceanno
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
