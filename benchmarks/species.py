@@ -135,10 +135,8 @@ def deciding(data: Path) -> None:
         sets = [random.permutation(len(whole.introns))[:300] for _ in range(200)]
         runs = np.array_split(np.arange(len(whole.introns)), 20)
         for title, parts in (("random sets of 300", sets), ("stretches of 300", runs)):
-            samples = (
-                spliceanno.Sample(None, lambda _, b=whole.introns.take(part): b, whole.model)
-                for part in parts
-            )
+            draws = ({"intron": whole.introns.take(part)}.__getitem__ for part in parts)
+            samples = (spliceanno.Sample(None, draw, whole.model) for draw in draws)
             rows.append([name, title, len(parts), sum(verdict_on(s).is_human for s in samples)])
     table(["genome", "introns", "sets", "taken for human"], rows)
 

@@ -129,10 +129,11 @@ class Outputs(Settings):
     )
     bgzip: bool = option(False, "Compress and index the text tracks, for tabix.")
     hub: bool = option(
-        False, "Write a UCSC track hub, with bigBed and bigWig files and UCSC's names."
+        False, "Write a UCSC hub; for a genome that UCSC lacks, with the genome itself."
     )
     assembly: str | None = option(None, "UCSC's name for the hub's genome, such as hg38.", "NAME")
     email: str = option("none@example.org", "The hub's contact.", "ADDRESS")
+    merge: bool = option(False, "Write the annotation as merged.gff3, with the results in it.")
     report: bool = option(False, "Write report.html.")
     multiqc: bool = option(False, "Write the run's counts for MultiQC.")
     name: str | None = option(
@@ -146,7 +147,7 @@ class Outputs(Settings):
 
     @property
     def need_a_folder(self) -> bool:
-        return self.bgzip or self.hub or self.report or self.multiqc
+        return self.bgzip or self.hub or self.merge or self.report or self.multiqc
 
 
 @dataclass

@@ -116,7 +116,6 @@ def test_bgzip_tracks_answer_tabix(demo, monkeypatch, suffix):
 
 @pytest.mark.usefixtures("big_files")
 def test_the_hub_has_what_ucsc_requires(cli):
-    cli("annotate", GENOME, ANNOTATION, "-o", "out", "--hub").fails_with("--assembly", code=2)
     cli(
         "annotate",
         GENOME,
@@ -231,3 +230,26 @@ def test_a_close_up_shows_the_bases():
     assert BASES[1500:1580] == "".join(text for text in texts_of("near.svg") if text in "ACGT")
     spliceanno.plot(genome, genes, "near.png", region="1")
     assert Path("near.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.usefixtures("big_files")
+@pytest.mark.parametrize("named", [None, "ASM294v2"])
+def test_a_hub_brings_a_genome_that_ucsc_lacks(named, monkeypatch):
+    import py2bit
+
+    monkeypatch.setattr("spliceanno.outputs.two_bit._PIECE", 8)
+    bases, exons = small_gene()
+    contigs = {"I": bases + "NNNNNNNNNNNacgRT", "unannotated": "NNACGTNNNN", "odd": "T"}
+    genome, genes = fasta("g.fa", contigs), write("a.gtf", gtf(exons, contig="I"))
+    spliceanno.annotate(genome, genes, "out", hub=True, assembly=named, species="my fungus")
+    stanza = Path("out/hub.txt").read_text().split("\n\n")[1].splitlines()
+    assert stanza[:3] == [
+        f"genome {named or 'out'}",
+        "twoBitPath genome.2bit",
+        "organism my fungus",
+    ]
+    assert stanza[-1] == f"defaultPos I:{exons[0][0]}-{exons[-1][1]}"
+    stored = py2bit.open("out/genome.2bit")
+    assert {name: stored.sequence(name) for name in stored.chroms()} == {
+        name: text.upper().replace("R", "N") for name, text in contigs.items()
+    }

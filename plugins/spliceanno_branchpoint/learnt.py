@@ -139,7 +139,7 @@ class BranchpointAuto(BranchpointPredictor):
             finding = _finding(motif) + ", and joined with the human network" * (not is_alone)
         if len(sample.introns):
             model.about["decision"] = verdict.decision(finding, **motif_figures(motif))
-        return model  # type: ignore[no-any-return]
+        return model
 
 
 def learn(introns: Batch, most: int) -> Motif:
@@ -147,7 +147,7 @@ def learn(introns: Batch, most: int) -> Motif:
     if len(introns) < FEWEST_INTRONS:
         raise InputError(f"a motif takes {FEWEST_INTRONS} distinct introns, not {len(introns)}.")
     rows = np.sort(np.random.default_rng(0).permutation(len(introns))[:most])
-    return from_nothing(Ends(introns.take(rows), WIDTH))
+    return from_nothing(Ends(introns.take(rows), WIDTH, to_learn_from=True))
 
 
 def _is_found(motif: Motif) -> bool:

@@ -66,7 +66,8 @@ class IntronType(Predictor):
         return {"intron_type": types[np.where(np.isnan(scores), 2, scores >= self.threshold)]}
 
     def unscorable(self, batch: Batch) -> dict[str, np.ndarray]:
-        return not_spliceosomal(batch) | {"unknown_bases": (_donors(batch)[:, :6] > T).any(axis=1)}
+        is_unknown = _donors(batch)[:, :6].max(axis=1) > T
+        return not_spliceosomal(batch) | {"unknown_bases": is_unknown}
 
     def branchpoints(self, introns: Batch) -> tuple[np.ndarray, np.ndarray]:
         """Of U12 introns, from FIRST_OFFSET on: each base's probability, and its strength."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spliceanno import PAD, A, Batch, kmers
-from spliceanno_shared.arithmetic import logistic, look_up
+from spliceanno_shared.arithmetic import counts_by_column, logistic, look_up
 
 MOTIF = range(-5, 3)
 """From the branch base."""
@@ -24,13 +24,16 @@ _SITES = 2
 class Ends:
     """The last bases of some introns, and their candidates: each A with room for the motif."""
 
-    def __init__(self, introns: Batch, width: int) -> None:
+    def __init__(self, introns: Batch, width: int, to_learn_from: bool = False) -> None:
         self.codes = introns.window("acceptor", -width, 0, clip=True, lenient=True).copy()
         self.length, self.width = introns.length, width
         short = np.flatnonzero(self.length < width + _DONOR)
         in_donor = np.arange(-width, 0) < _DONOR - self.length[short, None]
         self.codes[short] = np.where(in_donor, PAD, self.codes[short])
         self.codes[:, -_ACCEPTOR:] = PAD
+        if to_learn_from:  # what all introns share far from the acceptor is a vector or a filler
+            commonest = counts_by_column(self.codes[:, :-20], 4).max(axis=1)
+            self.codes[:, np.flatnonzero(commonest > 0.9 * len(introns))] = PAD
 
         fours = kmers(self.codes, 4)
         left, right = fours[:, :-4], fours[:, 4:]

@@ -1,12 +1,13 @@
 """Learning a `Motif`: from labelled sites, or by expectation maximisation from none.
 
-Left to itself, EM turns a weak motif into whatever is common, such as runs of T. So it runs twice:
-once held to the YTNAY that all known branchpoints resemble, and once free. A free motif must be
-clearly the better to win.
+Left to itself, EM turns a weak motif into whatever is common, such as runs of T. So it is first held
+to the YTNAY that known branchpoints resemble. Unless that shows a plain motif, it then runs free,
+from YTNAY and from the most enriched word. A free motif must be clearly the better to win.
 """
 
 import numpy as np
 
+from spliceanno import T
 from spliceanno_branchpoint.motif import CENTRE, MOTIF, TRACT, Ends, Motif
 from spliceanno_shared.arithmetic import counts_by_column, look_up, shares
 
@@ -35,10 +36,12 @@ def from_labels(ends: Ends, labels: np.ndarray) -> Motif:
 
 def from_nothing(ends: Ends) -> Motif:
     learner = _Learner(ends)
-    held = learner.run(is_held=True)
+    start = learner.near_25()
+    held = learner.run(start, is_held=True)
     if held.evidence[0] >= _PLAIN_TO_SEE:
         return held
-    free = learner.run(is_held=False)
+    runs = (learner.run(each, is_held=False) for each in (start, learner.enriched_word(start)))
+    free = max(runs, key=lambda motif: motif.evidence[0])
     return free if free.evidence[0] > held.evidence[0] + _CLEARLY_BETTER else held
 
 
@@ -50,10 +53,24 @@ class _Learner:
         self.pairs = counts_by_column(ends.pairs, 16)
         self.triples = counts_by_column(ends.triples, 64)
 
-    def run(self, is_held: bool) -> Motif:
+    def near_25(self) -> Motif:
+        distance = shares(np.exp(-(np.log(self.depth / 25) ** 2)) / self.depth)
+        return self.estimate(np.zeros(len(self.ends.row)), distance, hold=1)
+
+    def enriched_word(self, start: Motif) -> Motif:
+        """The word NNTNAN that most exceeds what the background expects, wherever it lies."""
         ends = self.ends
-        near_25 = shares(np.exp(-(np.log(self.depth / 25) ** 2)) / self.depth)
-        motif = self.estimate(np.zeros(len(ends.row)), near_25, hold=1)
+        word = (ends.halves[0] % 64) * 64 + ends.halves[1] // 4
+        chance = np.exp(ends.sums(look_up(start.background, ends.triples), range(-4, 2)))
+        seen = np.bincount(word, minlength=4096)
+        expected = np.bincount(word, chance, 4096) / np.maximum(seen, 1) * self.triples.sum()
+        has_t = np.arange(4096) // 64 % 4 == T
+        weights = 1.0 * (word == ((seen - expected) / np.sqrt(expected + 5) * has_t).argmax())
+        distance = self.smoothed(np.bincount(ends.column, weights, ends.width))
+        return self.estimate(weights, distance, hold=0.02)
+
+    def run(self, motif: Motif, is_held: bool) -> Motif:
+        ends = self.ends
         for _ in range(_ROUNDS):
             likelihood = motif.likelihood(ends)
             odds = motif.odds(ends, likelihood)
@@ -113,7 +130,7 @@ class _Learner:
         ]
 
     def _tract(self, seen: np.ndarray) -> np.ndarray:
-        """Against any bases at the same distance: what follows the acceptor is no sign of a site."""
+        """Against any bases at the same distance: all that lie near the acceptor are alike."""
         usual = shares(self.pairs + 1)
         odds = _TRACT_WEIGHT * np.log((seen.sum(axis=0) + 20) / (seen.sum(axis=1) @ usual + 20))
         centred = odds - np.log(usual @ np.exp(odds))[:, None]

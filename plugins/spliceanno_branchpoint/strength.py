@@ -36,7 +36,8 @@ class MotifHolder(BranchpointPredictor):
         """The rows of U12 introns, and their last bases' probabilities and strengths."""
         typer: Any = self.needed(IntronType.name)
         rows = np.flatnonzero(self.needed_scores(IntronType.name, batch) >= typer.threshold)
-        return rows, *typer.branchpoints(batch.take(rows))
+        probabilities, strengths = typer.branchpoints(batch.take(rows))
+        return rows, probabilities, strengths
 
     def describe(self, batch: Batch, offsets: np.ndarray | None) -> dict[str, Any]:
         assert offsets is not None

@@ -28,10 +28,14 @@ def spliceanno() -> None:
 
 @spliceanno.command()
 @option("-o", "--output", default="spliceanno-demo", show_default=True, metavar="DIR")
-def demo(output: str) -> None:
-    """Annotate a packaged slice of human chromosome 19."""
-    api.demo(output)
-    log.info("open %s, or load the tracks beside it in IGV on hg38", Path(output, "report.html"))
+@option("--species", default="human", show_default=True, metavar="human|yeast")
+def demo(output: str, species: str) -> None:
+    """Annotate a packaged slice of the human or the yeast genome."""
+    from spliceanno.commands.demo import ASSEMBLIES
+
+    api.demo(output, species)
+    report, assembly = Path(output, "report.html"), ASSEMBLIES[species.lower()]
+    log.info("open %s, or load the tracks beside it in IGV on %s", report, assembly)
 
 
 @spliceanno.command()

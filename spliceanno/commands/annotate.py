@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from spliceanno.commands.extras import Extras, extra_files
 from spliceanno.contract.batch import BATCH_SIZE
 from spliceanno.contract.registry import PredictorSpec
 from spliceanno.engine.executors import cluster
@@ -18,11 +19,11 @@ from spliceanno.engine.run import run_job
 from spliceanno.engine.summary import log_models, log_tracks, summarise
 from spliceanno.engine.tasks import Job, versions_of
 from spliceanno.errors import UsageError
-from spliceanno.inputs.reference import Reference, open_reference
+from spliceanno.inputs.genome import Genome
+from spliceanno.inputs.reference import open_reference
 from spliceanno.outputs import bigfiles, folder
 from spliceanno.outputs.assembly import Writer
-from spliceanno.outputs.hub import assembly_name, hub_text
-from spliceanno.outputs.multiqc import multiqc_section
+from spliceanno.outputs.hub import ucsc_assembly
 from spliceanno.outputs.track import Result, Track
 from spliceanno.settings import (
     Cores,
@@ -66,7 +67,9 @@ def annotate(
     """
     check_range("batch_size", batch_size, 1)
     if output is None and (scheduler or outputs.need_a_folder):
-        raise UsageError("bgzip, hub, report, multiqc and scheduler need an output folder.")
+        raise UsageError("bgzip, hub, merge, report, multiqc and scheduler need an output folder.")
+    if outputs.merge and (str(annotation) == "-" or Path(annotation).is_fifo()):
+        raise UsageError("--merge reads the annotation again, so it must be a file, not a pipe.")
     extensions.plugins = list(map(_absolute, extensions.plugins))
     choice = Choice(list(map(_absolute, listed(predictors))), words(features), extensions)
     lineup = Lineup(choice)
@@ -79,23 +82,23 @@ def annotate(
         target = Path(stack.enter_context(TemporaryDirectory()) if output is None else output)
         staging = stack.enter_context(folder.staging_folder(target))
         formats = () if output is None else outputs.all_formats
-        writer = Writer(staging, formats, outputs.bgzip, keep_tracks or outputs.report)
+        writer = Writer(
+            staging, formats, outputs.bgzip, keep_tracks or outputs.report or outputs.merge
+        )
         planned = [
             file
             for name in filter(None, lineup.track_names)
             for file in writer.text_files(name).values()
         ]
-        folder.check_replaceable(target, planned + ["report.html"] * outputs.report, inputs)
+        folder.check_replaceable(target, planned + extra_files(outputs), inputs)
         pool = stack.enter_context(cluster(scheduler)) if scheduler is not None else None
 
-        new_names = outputs.rename_contigs or ("ucsc" if outputs.hub else None)
-        reference = open_reference(genome, annotation, selection, reading, cores.count, new_names)
+        indexed = Genome.open(genome)
+        is_for_ucsc = outputs.hub and ucsc_assembly(outputs.assembly, indexed)
+        new_names = outputs.rename_contigs or ("ucsc" if is_for_ucsc else None)
+        reference = open_reference(indexed, annotation, selection, reading, cores.count, new_names)
         if writer.has_big_files:
             bigfiles.check_contigs(reference.contigs())
-        if outputs.hub:
-            outputs.assembly = assembly_name(
-                outputs.assembly, set(reference.genome.lengths.tolist())
-            )
         lineup.models.look_at(reference.sample, kind.species)
         log_models(lineup.plugins())
         writer.write_table("transcripts", 0, reference.loci.transcripts)
@@ -115,9 +118,8 @@ def annotate(
         summary = summarise(
             job, lineup, reference.summary, totals, given | {"selection": vars(selection)}
         )
-        _write_overviews(
-            outputs, outputs.name or target.resolve().name, summary, lineup, writer, reference
-        )
+        name = outputs.name or target.resolve().name
+        Extras(outputs, name, summary, lineup, writer, reference).write()
         summary["files"] = writer.finished_files()
         (staging / folder.SUMMARY).write_text(json.dumps(summary, indent=2, default=str) + "\n")
         parts = len(reference.loci.cuts())
@@ -128,31 +130,6 @@ def annotate(
         folder.publish(staging, target, summary["files"], inputs)
     log_tracks(summary, writer.has_big_files)
     return Result(tracks, summary)
-
-
-def _write_overviews(
-    outputs: Outputs,
-    name: str,
-    summary: dict[str, Any],
-    lineup: Lineup,
-    writer: Writer,
-    reference: Reference,
-) -> None:
-    if outputs.hub:
-        text = hub_text(
-            name, str(outputs.assembly), outputs.email, lineup.layouts, writer.finished_files()
-        )
-        (writer.folder / "hub.txt").write_text(text, "utf-8")
-    if outputs.multiqc:
-        (writer.folder / "spliceanno_mqc.json").write_text(multiqc_section(name, summary))
-    if outputs.report:
-        from spliceanno.pictures.report import write_report
-
-        parts = len(reference.loci.cuts())
-        tables = {
-            plan: pa.concat_tables(writer.tables(plan.layout.name, parts)) for plan in lineup.plans
-        }
-        write_report(writer.folder / "report.html", name, summary, tables, reference)
 
 
 def _absolute(spec: Any) -> Any:

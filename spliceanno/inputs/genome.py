@@ -61,6 +61,9 @@ class Genome:
         """Each contig's number, or -1."""
         return np.array([self._numbers.get(name, -1) for name in names], np.int64)
 
+    def bases(self, contig: int, start: int, end: int) -> np.ndarray:
+        return self._read(*(np.array([value]) for value in (contig, start, end))).codes
+
     def hold(self, *stretches: Spans) -> None:
         """Read around these, once for all later windows. Of a long one, only the ends are kept."""
         contig, start, end, _ = map(np.concatenate, zip(*stretches, strict=True))

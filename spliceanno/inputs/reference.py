@@ -85,7 +85,7 @@ class Reference:
 
 
 def open_reference(
-    genome_path: PathLike,
+    genome: Genome | PathLike,
     annotation_path: PathLike,
     selection: Selection | None = None,
     reading: Reading | None = None,
@@ -93,7 +93,7 @@ def open_reference(
     rename_contigs: PathLike | None = None,
 ) -> Reference:
     selection, reading = selection or Selection(), reading or Reading()
-    genome = Genome.open(genome_path)
+    genome = genome if isinstance(genome, Genome) else Genome.open(genome)
     names = ContigNames(genome.names, read_aliases(reading.aliases))
     shown_as = output_names(genome.names, rename_contigs)
     annotation = read_annotation(annotation_path, list(traits_of(selection)), threads)

@@ -1,6 +1,6 @@
 """BED, GFF3 and TSV."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -54,20 +54,26 @@ def tsv_rows(table: pa.Table) -> memoryview:
 
 
 def gff3_rows(layout: Layout, table: pa.Table) -> memoryview:
+    contig = cells(table["chrom"], GFF3_CONTIG_SAFE)
+    return joined_bytes(concatenated(contig, *gff3_parts(layout, table), "\n"))
+
+
+def gff3_parts(
+    layout: Layout, table: pa.Table, so_type: str | None = None, skipped: Collection[str] = ()
+) -> list[pa.Array | str]:
+    """What follows the contig, up to the line's end."""
     end, strand = plain(table, "end", "strand")
     start = cells(pc.add(table["start"], 1), GFF3_SAFE)
     score = plain(table, "score")[0] if "score" in table.column_names else "."
-    parts = [cells(table["chrom"], GFF3_CONTIG_SAFE), f"\tspliceanno\t{layout.so_type}\t"]
-    parts += [start, "\t", end, "\t", score, "\t", strand, "\t.\tName="]
-    parts.append(row_names(layout, table, GFF3_SAFE))
+    parts = [f"\tspliceanno\t{so_type or layout.so_type}\t", start, "\t", end, "\t", score, "\t"]
+    parts += [strand, "\t.\tName=", row_names(layout, table, GFF3_SAFE)]
     for name in table.column_names:
-        if name not in (*PLACE, "score"):
+        if name not in (*PLACE, "score", *skipped):
             # GFF3 reserves capitalised attributes, and allows no empty value.
             key, text = f";{name[0].lower()}{name[1:]}=", cells(table[name], GFF3_SAFE)
             empty = pc.equal(pc.binary_length(text), 0)
             parts += [pc.if_else(empty, "", key) if empty.true_count else key, text]
-    parts += [";color=", colours(layout, table, "#{:02x}{:02x}{:02x}"), "\n"]
-    return joined_bytes(concatenated(*parts))
+    return [*parts, ";color=", colours(layout, table, "#{:02x}{:02x}{:02x}")]
 
 
 ROWS: dict[str, Callable[[Layout, pa.Table], memoryview]] = {

@@ -51,7 +51,7 @@ def _supply_genes(meant: np.ndarray, keys: pa.Array, records: pa.Table, record: 
 def describe_owners(
     records: pa.Table, keys: Keys, traits: Sequence[str], path: PathLike
 ) -> pa.Table:
-    """For each key: `chrom transcript gene gene_id marks`, and the value of each trait."""
+    """For each key: `chrom transcript gene gene_id key marks`, and the value of each trait."""
     kind, start = to_numpy(records["kind"]), to_numpy(records["start"])
 
     def best_record(first_choice: int) -> np.ndarray:
@@ -80,6 +80,7 @@ def describe_owners(
         "transcript": of(own, "id"),
         "gene": pc.coalesce(gene_name, of(own, "gene_name"), of(top, "gene_name"), gene_id),
         "gene_id": gene_id,
+        "key": of(own, "key"),
         "marks": marks[own] | marks[top],
     }
     for trait in traits:

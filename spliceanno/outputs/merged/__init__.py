@@ -1,0 +1,1 @@
+"""The user's own annotation as valid GFF3, with our rows as children of its transcripts."""
