@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 import spliceanno
-from common import arguments
+from common import arguments, chr19
 
 PLUGINS = Path(__file__).parent.parent / "plugins"
 
@@ -45,6 +45,20 @@ def branchpoint_net(data: Path) -> None:
     train("branchpoint", "branchpoint-net", union, extra=mercer, options=options)
 
 
+def splice_site_net(data: Path) -> None:
+    genome, annotation = chr19(data)
+    train(
+        "sites",
+        "splice-site-net",
+        None,
+        genome=genome,
+        annotation=annotation,
+        extra=data / "data/exons_gtex/exons.tsv.gz",
+        hold_out="chr1,chr2,chr15",
+        options={"splice-site-net": {"checkpoints": "checkpoints"}},
+    )
+
+
 def published(data: Path) -> None:
     for name in ("branchpoint-lrem", "branchpoint-gaem"):
         train("branchpoint", name, data / "data/branchpoints/human_mercer.tsv.gz")
@@ -53,6 +67,9 @@ def published(data: Path) -> None:
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO)
-    given = arguments(__doc__, ["human_likeness", "intron_type", "branchpoint_net", "published"])
+    given = arguments(
+        __doc__,
+        ["human_likeness", "intron_type", "branchpoint_net", "splice_site_net", "published"],
+    )
     for section in given.only:
         globals()[section](given.data)

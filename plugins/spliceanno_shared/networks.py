@@ -1,16 +1,44 @@
 """Running a stored ONNX network."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from spliceanno import InputError, UsageError
+from spliceanno import InputError, Predictor, UsageError
+
+_ROWS_IN_CACHE = 128
 
 
 def blocks_of(rows: np.ndarray, size: int) -> np.ndarray:
     """A network always gets this many rows at once, so that a score never depends on its batch."""
     return np.resize(rows, (-(-len(rows) // size), size, *rows.shape[1:]))
+
+
+def outputs_of(graph: np.ndarray, table: np.ndarray, words: np.ndarray) -> list[np.ndarray]:
+    """Of a graph whose input is the table's row for each of the words."""
+    session, parts = session_of(graph.tobytes()), []
+    rows_of_table = table.view(f"V{table.shape[1]}")[:, 0]
+    for first in range(0, max(len(words), 1), _ROWS_IN_CACHE):
+        inputs = rows_of_table.take(words[first : first + _ROWS_IN_CACHE]).view(np.uint8)
+        parts.append(session.run(None, {"words": inputs}))
+    return [np.concatenate(output) for output in zip(*parts, strict=True)]
+
+
+@contextmanager
+def training_package(predictor: Predictor) -> Iterator[None]:
+    """Around the import of a package that needs PyTorch."""
+    try:
+        import torch
+
+        yield
+    except ImportError as error:
+        raise UsageError(
+            f"training {predictor.name} needs {error.name}: install spliceanno's `train` extra."
+        ) from error
+    torch.set_num_threads(predictor.threads)
 
 
 @lru_cache(maxsize=8)

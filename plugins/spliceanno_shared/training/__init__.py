@@ -1,0 +1,1 @@
+"""What making the networks has in common. Only `training` packages need PyTorch."""
