@@ -1,8 +1,8 @@
 """Learning a `Motif`: from labelled sites, or by expectation maximisation from none.
 
-Left to itself, EM turns a weak motif into whatever is common, such as runs of T. So it is first held
-to the YTNAY that known branchpoints resemble. Unless that shows a plain motif, it then runs free,
-from YTNAY and from the most enriched word. A free motif must be clearly the better to win.
+Left to itself, EM turns a weak motif into whatever is common, such as runs of T. So it is first
+held to the YTNAY that known branchpoints resemble. Unless that shows a plain motif, it then runs
+free, from YTNAY and from the most enriched word. A free motif must be clearly the better to win.
 """
 
 import numpy as np

@@ -23,6 +23,7 @@ class CassettePredictor(Predictor):
     track = "cassette_exons"
     classes = ("constitutive", "cassette")
     calls_need_cds = True
+    shows = ("splice-site-auto", "upstream_branchpoint", "ag_exclusion_zone", "skipping_effect")
     look = CassetteLook
     probability_description = "Probability of a cassette exon, among equally many of each class"
     thread_safe = True

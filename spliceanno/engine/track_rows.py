@@ -101,7 +101,7 @@ class RowMaker:
         columns |= facts_named(*facts.BY_UNIT[plan.unit])
         later = facts_named("acceptor") if plan.unit == "exon" else {}
         for feature in plan.features:
-            columns |= of_rows(_columns_of(feature, batch))
+            columns |= of_rows(_columns_of(feature, batch, digits=6))
         for plugin in plan.joined:
             later |= of_rows(_columns_of(plugin, batch))
         later |= own_columns(predictor, batch, rows) if predictor else {}
@@ -118,9 +118,9 @@ def own_columns(predictor: Predictor, batch: Batch, rows: Rows) -> Columns:
     return {name: v.take(rows.element) for name, v in _described(predictor, batch, None).items()}
 
 
-def _columns_of(plugin: Feature | Predictor, batch: Batch) -> Columns:
+def _columns_of(plugin: Feature | Predictor, batch: Batch, digits: int = 5) -> Columns:
     if isinstance(plugin, Feature):
-        return _checked(plugin, batch.values(plugin), len(batch), digits=6)
+        return _checked(plugin, batch.values(plugin), len(batch), digits)
     return {
         prefix + name: values
         for prefix, view in shape_of(plugin).views(batch).items()

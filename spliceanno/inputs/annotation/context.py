@@ -213,7 +213,20 @@ class Exons(Distinct):
             "coding_share": share,
             "wholly_coding": lambda: np.floor(share()),
             "skipped_in_annotation": self._is_skipped,
+            "cds_follows": self._cds_follows,
         }
+
+    def _cds_follows(self) -> np.ndarray:
+        """Whether a CDS of the gene ends downstream of the exon."""
+        table, owner = self.every.transcripts, self.every.owner[self.main]
+        start, end = (to_numpy(table[edge].fill_null(0)) for edge in ("cds_start", "cds_end"))
+        gene = distinct(to_numpy(table["contig"]), self.every.names("gene_id")[0])[1]
+        lowest, highest = np.full(len(gene), np.iinfo(np.int64).max), np.zeros(len(gene), np.int64)
+        np.minimum.at(lowest, gene[end > 0], start[end > 0])
+        np.maximum.at(highest, gene, end)
+        return np.where(
+            self.minus, lowest[gene[owner]] < self.start, highest[gene[owner]] > self.end
+        )
 
     def _is_skipped(self) -> np.ndarray:
         """Whether an annotated intron spans the exon: of its gene, or from the same site."""
