@@ -9,6 +9,7 @@ import pandas as pd
 
 import spliceanno
 from common import arguments, chr19
+from variant_sets import training_rows
 
 PLUGINS = Path(__file__).parent.parent / "plugins"
 
@@ -59,6 +60,21 @@ def splice_site_net(data: Path) -> None:
     )
 
 
+def cassette_net(data: Path) -> None:
+    # Only chr15 and chr19 have all their minor exons in the table, and so their real shares.
+    options = {"cassette-net": {"calibrate_on": "chr19"}}
+    labels = data / "data/exons_gtex/exons.tsv.gz"
+    train("cassette", "cassette-net", labels, hold_out="chr1,chr15", options=options)
+
+
+def splice_risk(data: Path) -> None:
+    with TemporaryDirectory() as folder:
+        training_rows(data).to_csv(
+            path := Path(folder, "splice_variants.tsv"), sep="\t", index=False
+        )
+        train("risk", "splice-risk", path, options={"splice-risk": {"calibrate_on": "spip2019"}})
+
+
 def published(data: Path) -> None:
     for name in ("branchpoint-lrem", "branchpoint-gaem"):
         train("branchpoint", name, data / "data/branchpoints/human_mercer.tsv.gz")
@@ -67,9 +83,9 @@ def published(data: Path) -> None:
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO)
+    sections = [human_likeness, intron_type, branchpoint_net, splice_site_net, cassette_net]
     given = arguments(
-        __doc__,
-        ["human_likeness", "intron_type", "branchpoint_net", "splice_site_net", "published"],
+        __doc__, [section.__name__ for section in [*sections, splice_risk, published]]
     )
     for section in given.only:
         globals()[section](given.data)

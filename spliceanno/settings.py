@@ -80,6 +80,17 @@ class Reading(Settings):
 
 
 @dataclass
+class Junctions(Settings):
+    junctions: Sequence[PathLike] = option(
+        (),
+        "RNA-seq counts: STAR's SJ.out.tab, BED12, BED6, or a sheet of many.",
+        "FILE",
+        many=listed,
+    )
+    min_reads: int = option(10, "Fewest reads for a novel intron, or an inclusion level.", lowest=1)
+
+
+@dataclass
 class Cores(Settings):
     threads: int | None = option(
         None, "Cores to use.  [default: all that are allowed]", type=int, lowest=1

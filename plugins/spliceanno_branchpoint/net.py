@@ -1,24 +1,27 @@
 """The human branchpoint model: a small 8-bit network, run by onnxruntime."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from spliceanno import Batch, Examples, UsageError
+from spliceanno import Batch, Examples, N, UsageError, kmers
 from spliceanno_branchpoint.base import MODELS
 from spliceanno_branchpoint.motif import Ends
 from spliceanno_branchpoint.motif_learning import from_labels
 from spliceanno_branchpoint.strength import MotifHolder
 from spliceanno_shared.arithmetic import logistic
-from spliceanno_shared.networks import blocks_of, session_of
+from spliceanno_shared.networks import outputs_of, session_of, training_package
 
-BLOCK = 32
 HEADS = ("all", "extra")
-_ONE_HOT = np.eye(8, dtype=np.float32)
+WORD = 6
+WORD_STARTS = np.array([-7, -4, -1])
+"""Each position is read as three words, which start this far from it."""
+_FORMAT_1_BLOCK = 32
 
 
 class BranchpointNet(MotifHolder):
-    """A convolutional network over the intron's last 70 nt, distilled from larger ones."""
+    """A network over the intron's last 70 nt, distilled from larger ones."""
 
     name = "branchpoint-net"
     offsets: range = range(-70, 0)
@@ -40,16 +43,15 @@ class BranchpointNet(MotifHolder):
         self.checkpoints = Path(checkpoints) if checkpoints else None
 
     def fit(self, examples: Examples) -> None:
-        try:
-            import torch
+        with training_package(self):
+            from spliceanno_branchpoint.training import (
+                assistant,
+                descent,
+                labels,
+                student,
+                teachers,
+            )
 
-            from spliceanno_branchpoint.training import descent, export, labels, student, teachers
-        except ImportError as error:
-            raise UsageError(
-                f"training {self.name} needs {error.name}: install spliceanno's `train` extra."
-            ) from error
-
-        torch.set_num_threads(self.threads)
         codes, targets = labels.head_labels(examples, self.offsets)
         heads = 1 if examples.extra is None else 2
         rows = labels.rows_with_u12(examples.batch, copies=4)
@@ -64,27 +66,37 @@ class BranchpointNet(MotifHolder):
             return np.mean([descent.probabilities(t, sequences)[:, :heads] for t in panel], axis=0)
 
         steps = max(int(self.student_epochs * len(codes) / descent.BATCH), 1)
-        network = student.student(
-            codes[labels.rows_with_u12(examples.batch, copies=20)], opinion, steps
+        parents = codes[labels.rows_with_u12(examples.batch, copies=20)]
+        middle = assistant.assistant(parents, opinion, steps)
+        self.table_, self.graph_ = student.student(
+            parents, partial(descent.probabilities, middle), steps
         )
-        samples = blocks_of(np.random.default_rng(0).permutation(codes)[: 200 * BLOCK], BLOCK)
-        graph = export.quantised(export.float_graph(network, BLOCK), list(map(_one_hot, samples)))
-        self.graph_ = np.frombuffer(graph, np.uint8)
         self.motif = from_labels(Ends(examples.batch, len(self.offsets)), examples.labels)
 
     def predict(self, batch: Batch) -> np.ndarray:
         return self.probabilities(batch.window("acceptor", self.offsets.start, 0, clip=True))
 
     def probabilities(self, codes: np.ndarray) -> np.ndarray:
-        session = session_of(self.graph_.tobytes())
-        if self.head >= session.get_outputs()[0].shape[-1]:
+        if hasattr(self, "table_"):
+            (flat,) = outputs_of(self.graph_, self.table_, words_of(codes))
+            logits = flat.reshape(*codes.shape, flat.shape[1])
+        else:
+            logits = _logits_of_format_1(self.graph_, codes)
+        if self.head >= logits.shape[-1]:
             raise UsageError("this model was trained without --extra, so it has no such head.")
-        blocks = blocks_of(codes, BLOCK)
-        logits = np.empty(blocks.shape, np.float32)
-        for number, block in enumerate(blocks):
-            logits[number] = session.run(None, {"bases": _one_hot(block)})[0][0, :, :, self.head]
-        return logistic(logits.reshape(-1, len(self.offsets))[: len(codes)])
+        return logistic(logits[:, :, self.head])
 
 
-def _one_hot(block: np.ndarray) -> np.ndarray:
-    return _ONE_HOT.take(block[None], axis=0)
+def words_of(codes: np.ndarray) -> np.ndarray:
+    """By intron, the words of one position after another."""
+    margins = (-WORD_STARTS[0], WORD_STARTS[-1] + WORD - 1)
+    words = kmers(np.pad(codes, ((0, 0), margins), constant_values=N), WORD)
+    return words[:, (np.arange(codes.shape[1])[:, None] + margins[0] + WORD_STARTS).ravel()]
+
+
+def _logits_of_format_1(graph: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Such a file's network takes one-hot bases, always of the same number of introns."""
+    session, one_hot = session_of(graph.tobytes()), np.eye(8, dtype=np.float32)
+    blocks = np.resize(codes, (len(codes) // _FORMAT_1_BLOCK + 1, _FORMAT_1_BLOCK, codes.shape[1]))
+    logits = [session.run(None, {"bases": one_hot[block[None]]})[0][0] for block in blocks]
+    return np.concatenate(logits)[: len(codes)]

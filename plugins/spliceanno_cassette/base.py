@@ -7,6 +7,7 @@ import numpy as np
 from spliceanno import Batch, Feature, Predictor, Sample, kmers
 from spliceanno_cassette.look import CassetteLook
 from spliceanno_shared.likeness import verdict_on
+from spliceanno_shared.perceptrons import Scaled
 
 MODELS = Path(__file__).parent / "models"
 FLANK = 80
@@ -18,16 +19,17 @@ class ExonFeature(Feature):
     thread_safe = True
 
 
-class CassettePredictor(Predictor):
+class CassettePredictor(Scaled):
     element = "exon"
     track = "cassette_exons"
     classes = ("constitutive", "cassette")
     calls_need_cds = True
     shows = ("splice-site-auto", "upstream_branchpoint", "ag_exclusion_zone", "skipping_effect")
     look = CassetteLook
-    probability_description = "Probability of a cassette exon, among equally many of each class"
     thread_safe = True
     only_ranks_: bool | np.ndarray = False
+    has_real_shares_: bool | np.ndarray = False
+    """Else it was trained as if both classes were equally common."""
 
     @property
     def gives_calls(self) -> bool:  # type: ignore[override]
@@ -35,7 +37,10 @@ class CassettePredictor(Predictor):
 
     @property
     def score_description(self) -> str:  # type: ignore[override]
-        return _RANKING if self.only_ranks_ else self.probability_description
+        if self.only_ranks_:
+            return _RANKING
+        among = "" if self.has_real_shares_ else ", among equally many of each class"
+        return f"Probability of a cassette exon{among}"
 
     def adapt(self, sample: Sample) -> Predictor:
         if str(self.about.get("species")).lower() == "human":
@@ -46,14 +51,6 @@ class CassettePredictor(Predictor):
                     "the human model's score only ranks exons here, so there are no calls"
                 )
         return self
-
-    def learn_scale(self, x: np.ndarray) -> np.ndarray:
-        self.mean_, self.spread_ = x.mean(axis=0), x.std(axis=0)
-        self.spread_[self.spread_ < 1e-12] = 1
-        return self.scaled(x)
-
-    def scaled(self, x: np.ndarray) -> np.ndarray:
-        return (x - self.mean_) / self.spread_
 
 
 def upstream(batch: Batch) -> np.ndarray:
@@ -66,6 +63,10 @@ def downstream(batch: Batch) -> np.ndarray:
 
 def exon_words(batch: Batch, k: int) -> np.ndarray:
     """The k-mer that starts at each exon base; `4**k` where it would run past the exon's end."""
+    return batch.cached(_exon_words, k)
+
+
+def _exon_words(batch: Batch, k: int) -> np.ndarray:
     codes, offsets = batch.sequences()
     words = kmers(np.append(codes, np.zeros(k - 1, np.uint8)), k)
     words[np.maximum(offsets[1:, None] - np.arange(1, k), offsets[:-1, None])] = 4**k

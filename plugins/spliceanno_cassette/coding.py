@@ -39,9 +39,23 @@ class OpenFrames(ExonFeature):
     )
 
     def transform(self, batch: Batch) -> np.ndarray:
-        stops = stop_codons(batch)
+        stops = batch.cached(stop_codons)
         fewest, density = stops.min(axis=1), stops.sum(axis=1) / batch.length
         return np.column_stack([fewest > 0, (stops == 0).sum(axis=1), np.log1p(fewest), density])
+
+
+class InCodingSequence(ExonFeature):
+    """Whether the whole exon is CDS; where the input cannot know, whether it has an open frame."""
+
+    name = "in_cds"
+    columns = (Column("in_cds", float, "1 if the whole exon is CDS"),)
+
+    def transform(self, batch: Batch) -> np.ndarray:
+        known = np.full(len(batch), np.nan)
+        if "wholly_coding" in batch:
+            known = batch.column("wholly_coding")
+        has_open_frame = batch.cached(stop_codons).min(axis=1) == 0
+        return np.where(np.isnan(known), has_open_frame, known)[:, None]
 
 
 class CodingPotential(ExonFeature):

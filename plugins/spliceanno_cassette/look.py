@@ -12,10 +12,26 @@ from spliceanno import Look, Track
 class CassetteLook(Look):
     call_colours = ((33, 102, 172), (217, 95, 2))
     score_label = "cassette score"
-    listed = ("coding", "skipped_in_annotation")
+    listed = ("coding", "skipped_in_annotation", "skipping", "reasons", "inclusion")
+    explanation = "reasons"
 
     def charts(self, track: Track, bases: Callable[..., np.ndarray]) -> dict[str, Any]:
-        return {"Scores, by what the annotation says": partial(self._by_skipping, track)}
+        charts = {"Scores, by what the annotation says": partial(self._by_skipping, track)}
+        if "inclusion" in track.columns:
+            charts["Prediction against measurement"] = partial(self._by_inclusion, track)
+        return charts
+
+    def _by_inclusion(self, track: Track, axes: Any) -> None:
+        inclusion = track["inclusion"].astype(float)
+        scores, is_skipped = track["score"][inclusion >= 0], inclusion[inclusion >= 0] <= 0.9
+        tenth = np.minimum(10 * scores, 9).astype(int)
+        colour = np.divide(self.call_colours[1], 255)
+        axes.plot((0, 1), (0, 1), ":", color="#999999")
+        for rows in (tenth == number for number in np.unique(tenth)):
+            point = scores[rows].mean(), is_skipped[rows].mean()
+            axes.plot(*point, "o", color=colour)
+            axes.annotate(f"{rows.sum():,}", point, (3, 4), textcoords="offset points", size=7)
+        axes.set(xlabel="score; beside each point, its exons", ylabel="share with PSI up to 0.9")
 
     def _by_skipping(self, track: Track, axes: Any) -> None:
         skipped = track["skipped_in_annotation"]

@@ -1,11 +1,11 @@
 """Scores learnt from short words: anywhere in the exon, or at their place in a splice site."""
 
-from typing import Any
-
 import numpy as np
 
 from spliceanno import Batch, Column, Examples, kmers
-from spliceanno_cassette.base import ExonFeature, exon_of_base, exon_words
+from spliceanno_cassette.base import ExonFeature, downstream, exon_of_base, exon_words, upstream
+from spliceanno_shared.arithmetic import look_up
+from spliceanno_shared.word_tables import prefixes, ridge
 
 
 def skipping_of(inclusion: np.ndarray) -> np.ndarray:
@@ -21,7 +21,7 @@ def inclusion_levels(batch: Batch) -> np.ndarray:
 def skipping(examples: Examples) -> np.ndarray:
     """The labels, graded by inclusion level where that is known."""
     graded = skipping_of(inclusion_levels(examples.batch))
-    return np.where(np.isnan(graded), examples.labels, graded)
+    return np.where(np.isnan(graded), examples.grades, graded)
 
 
 def included(examples: Examples) -> np.ndarray:
@@ -54,7 +54,7 @@ class SpliceSiteStrength(ExonFeature):
 
     def transform(self, batch: Batch) -> np.ndarray:
         pairs = zip((self.acceptor_, self.donor_), self._words(batch), strict=True)
-        return np.column_stack([_placed_sum(table, words) for table, words in pairs])
+        return np.column_stack([look_up(table, words).sum(axis=1) for table, words in pairs])
 
     def _words(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         return kmers(batch.window("acceptor", -23, 3), 2), kmers(batch.window("donor", -3, 6), 3)
@@ -76,19 +76,48 @@ class WordScores(ExonFeature):
         batch, target = examples.batch, skipping(examples)
         exon, words = exon_of_base(batch), exon_words(batch, 6)
         counts = sparse.csr_array((_scale(batch)[exon], (exon, words)), (len(batch), 4097))
-        self.exon_ = _ridge(counts, _prefixes(6, {3: 0.5, 4: 0.6, 5: 0.8, 6: 1}), target, 15)
+        self.exon_ = ridge(counts, prefixes(6, {3: 0.5, 4: 0.6, 5: 0.8, 6: 1}), target, 15)
 
         words = _acceptor_words(batch)
         places = words.shape[1]
         cell = (np.repeat(np.arange(len(batch)), places), (words + 65 * np.arange(places)).ravel())
         counts = sparse.csr_array((np.ones(words.size), cell), (len(batch), 65 * places))
-        parts = sparse.block_diag([_prefixes(3, {1: 1, 2: 0.4, 3: 0.3})] * places, "csr")
-        self.acceptor_ = _ridge(counts, parts, target, 500).reshape(places, 65)
+        parts = sparse.block_diag([prefixes(3, {1: 1, 2: 0.4, 3: 0.3})] * places, "csr")
+        self.acceptor_ = ridge(counts, parts, target, 500).reshape(places, 65)
 
     def transform(self, batch: Batch) -> np.ndarray:
         per_base = self.exon_.take(exon_words(batch, 6))
         exon = np.add.reduceat(per_base, batch.sequences().offsets[:-1]) * _scale(batch)
-        return np.column_stack([exon, _placed_sum(self.acceptor_, _acceptor_words(batch))])
+        return np.column_stack([exon, look_up(self.acceptor_, _acceptor_words(batch)).sum(axis=1)])
+
+
+class FlankWords(ExonFeature):
+    """How the 3- to 5-mers of each flank go with skipping."""
+
+    name = "flank_words"
+    columns = (
+        Column("upstream_words", float, "How the words from -80 to -7 go with skipping"),
+        Column("downstream_words", float, "The same of the words from +7 to +80"),
+    )
+    cross_fit = True
+
+    def fit(self, examples: Examples) -> None:
+        from scipy import sparse
+
+        tables = []
+        for words in self._words(examples.batch):
+            cell = (np.repeat(np.arange(len(words)), words.shape[1]), words.ravel())
+            counts = sparse.csr_array((np.ones(words.size), cell), (len(words), 1025))
+            parts = prefixes(5, {3: 0.7, 4: 0.8, 5: 1})
+            tables.append(ridge(counts, parts, skipping(examples), 10_000))
+        self.tables_ = np.array(tables)
+
+    def transform(self, batch: Batch) -> np.ndarray:
+        pairs = zip(self.tables_, self._words(batch), strict=True)
+        return np.column_stack([table.take(words).sum(axis=1) for table, words in pairs])
+
+    def _words(self, batch: Batch) -> list[np.ndarray]:
+        return [kmers(flank, 5) for flank in (upstream(batch)[:, :-6], downstream(batch)[:, 6:])]
 
 
 def _acceptor_words(batch: Batch) -> np.ndarray:
@@ -97,27 +126,3 @@ def _acceptor_words(batch: Batch) -> np.ndarray:
 
 def _scale(batch: Batch) -> np.ndarray:
     return 1 / np.sqrt(batch.length * np.maximum(batch.length / 100, 1))
-
-
-def _prefixes(k: int, weights: dict[int, float]) -> Any:
-    """Spells each k-mer as its shorter prefixes, so that their effects fold into one table."""
-    from scipy import sparse
-
-    word = np.arange(4**k)
-    return sparse.hstack(
-        [
-            sparse.csr_array((np.full(4**k, weight), (word, word >> 2 * (k - n))), (4**k + 1, 4**n))
-            for n, weight in weights.items()
-        ],
-        "csr",
-    )
-
-
-def _ridge(counts: Any, parts: Any, target: np.ndarray, strength: float) -> np.ndarray:
-    from sklearn.linear_model import Ridge
-
-    return parts @ Ridge(strength, tol=1e-3).fit(counts @ parts, target).coef_
-
-
-def _placed_sum(table: np.ndarray, words: np.ndarray) -> np.ndarray:
-    return table.ravel().take(words + np.arange(0, table.size, table.shape[1])).sum(axis=1)

@@ -12,11 +12,6 @@ from spliceanno import InputError, Predictor, UsageError
 _ROWS_IN_CACHE = 128
 
 
-def blocks_of(rows: np.ndarray, size: int) -> np.ndarray:
-    """A network always gets this many rows at once, so that a score never depends on its batch."""
-    return np.resize(rows, (-(-len(rows) // size), size, *rows.shape[1:]))
-
-
 def outputs_of(graph: np.ndarray, table: np.ndarray, words: np.ndarray) -> list[np.ndarray]:
     """Of a graph whose input is the table's row for each of the words."""
     session, parts = session_of(graph.tobytes()), []

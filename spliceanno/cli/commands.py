@@ -15,7 +15,16 @@ import spliceanno as api
 from spliceanno.atomic import standard_output
 from spliceanno.cli.options import CONFIG, JSON, MIN_SCORE, flag, many, predictors, settings
 from spliceanno.errors import UsageError, some_of
-from spliceanno.settings import Cores, Outputs, Plugins, Reading, Selection, Species, Training
+from spliceanno.settings import (
+    Cores,
+    Junctions,
+    Outputs,
+    Plugins,
+    Reading,
+    Selection,
+    Species,
+    Training,
+)
 
 log = logging.getLogger("spliceanno")
 
@@ -50,7 +59,7 @@ def demo(output: str, species: str) -> None:
 )
 @option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 @option("--batch-size", default=2048, show_default=True, help="Elements per call of a plugin.")
-@settings(Species, Outputs, Selection, Reading, Plugins, Cores)
+@settings(Species, Junctions, Outputs, Selection, Reading, Plugins, Cores)
 def annotate(
     output: str | None, stdout: str | None, formats: tuple[str, ...], **given: Any
 ) -> None:
@@ -107,16 +116,21 @@ def extract(**given: Any) -> None:
 @spliceanno.command()
 @argument("genome")
 @argument("annotation")
-@argument("vcf", metavar="IN.vcf")
+@argument("vcf", metavar="IN.vcf|VARIANT...", nargs=-1, required=True)
 @option(
     "-o", "--output", default="-", help="A .vcf, .vcf.gz, .bcf or .tsv file.  [default: stdout]"
 )
 @option("--format", help="vcf, vcf.gz, bcf or tsv.  [default: from the output's name]")
 @option("--summary", metavar="FILE.json", help="Also write the counts as JSON.")
+@option("--shortlist", metavar="FILE.tsv", help="Also write the riskiest alleles, with genotypes.")
+@option("--threshold", type=float, help="The shortlist's lowest score.  [default: the model's]")
 @predictors("predictor")
 @settings(Species, Selection, Reading, Plugins, Cores)
 def variants(**given: Any) -> None:
-    """Add BP_LOSS to a VCF: how much each allele weakens a branchpoint."""
+    """Add to a VCF each allele's risk to splicing, its cause, and the loss of a branchpoint.
+
+    A VARIANT is HGVS, as 'LDLR:c.191-25A>G', or 19-11102638-A-G. A file may list one per line.
+    """
     api.score_variants(**given, keep_tracks=False)
 
 
@@ -125,9 +139,13 @@ def variants(**given: Any) -> None:
 @argument("labels", required=False)
 @option("-o", "--output", required=True, metavar="FILE", help="The model file to write.")
 @option("--species", default="unspecified", help="Stored in the model, and shown when it runs.")
-@settings(Training, Reading, Plugins, Cores)
+@settings(Training, Junctions, Reading, Plugins, Cores)
 def train(**given: Any) -> None:
-    """Fit PREDICTOR on LABELS: a table, or a BED file with --genome and --annotation."""
+    """Fit PREDICTOR on LABELS: a table of sequences.
+
+    With --genome and --annotation, LABELS is a BED file or a table of rMATS or SUPPA, or
+    --junctions stands in its place.
+    """
     api.train(**given)
 
 
@@ -139,7 +157,7 @@ def train(**given: Any) -> None:
 @many("--always-train", metavar="CONTIG", help="Keep these contigs out of every test fold.")
 @flag("--trained", help="Score the bundled model as it is, rather than fit it afresh.")
 @JSON
-@settings(Training, Reading, Plugins, Cores)
+@settings(Training, Junctions, Reading, Plugins, Cores)
 def evaluate(as_json: bool, **given: Any) -> None:
     """Measure PREDICTOR, a name or a model file, on LABELS that it was not fitted on."""
     summary = api.evaluate(**given).summary
@@ -148,10 +166,15 @@ def evaluate(as_json: bool, **given: Any) -> None:
         return
     click.echo("{predictor}: {method}, {rows:,} rows".format(**summary))
     rows = [[name, f"{value:.4f}"] for name, value in summary["metrics"].items()]
+    titles = ["", "with " + ",".join(summary.get("added_features", ()))]
     if without := summary.get("metrics_without"):
+        titles += ["without", "gain"]
         for row, (name, value) in zip(rows, summary["metrics"].items(), strict=True):
             row += [f"{without[name]:.4f}", f"{value - without[name]:+.4f}"]
-        rows.insert(0, ["", "with " + ",".join(summary["added_features"]), "without", "gain"])
+    if bundled := summary.get("metrics_bundled"):
+        titles = [*(titles if without else ["", "fitted"]), "bundled"]
+        rows = [[*row, f"{bundled[row[0]]:.4f}"] for row in rows]
+    rows = [titles, *rows] if without or bundled else rows
     _echo_table(rows)
 
 
@@ -198,11 +221,12 @@ def _echo_plugins(found: list[dict[str, Any]]) -> None:
 @argument("genome")
 @argument("annotation")
 @option("-o", "--output", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
-@option("--variant", metavar="CONTIG:POS:REF:ALT", help="Draw one allele under the reference.")
+@option("--variant", metavar="HGVS|CONTIG:POS:REF:ALT", help="Draw an allele under the reference.")
+@option("--exon", metavar="NUMBER|CONTIG:START-END", help="Draw one exon; a number needs --gene.")
 @predictors("predictors")
-@settings(Species, Selection, Reading, Plugins, Cores)
+@settings(Species, Junctions, Selection, Reading, Plugins, Cores)
 def plot(**given: Any) -> None:
-    """Draw a --gene, a --region (up to 250 nt show their bases) or a --variant."""
+    """Draw a --gene, a --region (up to 250 nt show their bases), an --exon or a --variant."""
     api.plot(**given)
 
 

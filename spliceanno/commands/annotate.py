@@ -1,6 +1,7 @@
 """`annotate`: a genome and its annotation in, tracks out."""
 
 import json
+import logging
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -27,6 +28,7 @@ from spliceanno.outputs.hub import ucsc_assembly
 from spliceanno.outputs.track import Result, Track
 from spliceanno.settings import (
     Cores,
+    Junctions,
     Outputs,
     PathLike,
     Plugins,
@@ -38,6 +40,8 @@ from spliceanno.settings import (
     with_settings,
     words,
 )
+
+log = logging.getLogger("spliceanno")
 
 
 @with_settings
@@ -53,6 +57,7 @@ def annotate(
     batch_size: int = BATCH_SIZE,
     keep_tracks: bool = True,
     kind: Species,
+    rna: Junctions,
     selection: Selection,
     reading: Reading,
     outputs: Outputs,
@@ -76,7 +81,7 @@ def annotate(
     if all(predictor.score_range is None for predictor in lineup.models.as_given):
         check_range("min_score", min_score, 0, 1)
     inputs: list[object] = [genome, annotation, reading.aliases, outputs.rename_contigs]
-    inputs += [*choice.predictors, *extensions.plugins]
+    inputs += [*choice.predictors, *extensions.plugins, *rna.junctions]
 
     with ExitStack() as stack:
         target = Path(stack.enter_context(TemporaryDirectory()) if output is None else output)
@@ -96,12 +101,16 @@ def annotate(
         indexed = Genome.open(genome)
         is_for_ucsc = outputs.hub and ucsc_assembly(outputs.assembly, indexed)
         new_names = outputs.rename_contigs or ("ucsc" if is_for_ucsc else None)
-        reference = open_reference(indexed, annotation, selection, reading, cores.count, new_names)
+        reference = open_reference(
+            indexed, annotation, selection, reading, cores.count, new_names, rna
+        )
         if writer.has_big_files:
             bigfiles.check_contigs(reference.contigs())
-        lineup.models.look_at(reference.sample, kind.species)
+        lineup.look_at(reference, kind.species)
         log_models(lineup.plugins())
         writer.write_table("transcripts", 0, reference.loci.transcripts)
+        if reference.junctions:
+            writer.write_table("junctions", 0, reference.junctions.table)
         job = Job(
             reference.genome.fasta,
             lineup.for_workers(staging),
@@ -109,15 +118,16 @@ def annotate(
             writer,
             reference.loci.regions,
             reading.min_intron,
+            rna.min_reads,
             min_score,
             batch_size,
         )
         totals = run_job(job, lineup, reference, cores.count, pool)
 
-        given = {"genome": str(genome), "annotation": str(annotation), "species": kind.species}
-        summary = summarise(
-            job, lineup, reference.summary, totals, given | {"selection": vars(selection)}
-        )
+        given: dict[str, Any] = {"genome": str(genome), "annotation": str(annotation)}
+        given |= {"species": kind.species}
+        given |= {"selection": vars(selection)} | (vars(rna) if rna.junctions else {})
+        summary = summarise(job, lineup, reference.summary, totals, given)
         name = outputs.name or target.resolve().name
         Extras(outputs, name, summary, lineup, writer, reference).write()
         summary["files"] = writer.finished_files()
@@ -129,6 +139,8 @@ def annotate(
         }
         folder.publish(staging, target, summary["files"], inputs)
     log_tracks(summary, writer.has_big_files)
+    for default in lineup.defaults_left_out():
+        log.info("%s did not run; to have it too, add -p %s", default.track, default.name)
     return Result(tracks, summary)
 
 

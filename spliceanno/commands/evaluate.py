@@ -26,6 +26,7 @@ from spliceanno.errors import UsageError, some_of
 from spliceanno.inputs.contigs import ContigNames
 from spliceanno.settings import (
     Cores,
+    Junctions,
     PathLike,
     Plugins,
     Reading,
@@ -57,6 +58,7 @@ def evaluate(
     always_train: str | Iterable[str] = (),
     trained: bool = False,
     training: Training,
+    rna: Junctions,
     reading: Reading,
     extensions: Plugins,
     cores: Cores,
@@ -68,7 +70,7 @@ def evaluate(
     also evaluated without them.
     """
     check_range("folds", folds, 2)
-    bench, added = Workbench(training, reading, extensions, cores), training.features
+    bench, added = Workbench(training, rna, reading, extensions, cores), training.features
     trained = trained or predictor not in bench.registry.names(Predictor)
     if trained and (folds or added or training.extra):
         raise UsageError("folds, features and extra need a registered predictor to fit afresh.")
@@ -100,6 +102,8 @@ def evaluate(
     summary = {"predictor": model.name, "method": method, "rows": len(tested), "metrics": found}
     if added:
         summary |= {"added_features": added, "metrics_without": measure(partial(fitted, ()))[1]}
+    if not trained and (bundled := bench.figures_of_bundled(model.name, tested)):
+        summary["metrics_bundled"] = bundled
     if trained and "chrom" in tested.batch:
         _warn_if_seen(model, tested)
     return Evaluation(summary, tested, scores)

@@ -6,27 +6,32 @@ from functools import cached_property
 from spliceanno.contract.examples import Examples
 from spliceanno.contract.predictor import Predictor
 from spliceanno.contract.registry import PredictorSpec, Registry
-from spliceanno.engine.learning import check_contigs
+from spliceanno.engine.learning import check_contigs, figures, held_out_scores
 from spliceanno.engine.models import Models
 from spliceanno.errors import UsageError
 from spliceanno.inputs.labels.reading import read_examples
 from spliceanno.inputs.reference import Reference, open_reference
-from spliceanno.settings import Cores, PathLike, Plugins, Reading, Training
+from spliceanno.settings import Cores, Junctions, PathLike, Plugins, Reading, Training
 
 
 class Workbench:
     def __init__(
         self,
         training: Training,
+        rna: Junctions,
         reading: Reading,
         extensions: Plugins,
         cores: Cores,
         species: str | None = None,
     ) -> None:
-        if (training.genome is None) != (training.annotation is None):
-            raise UsageError("labels on a genome need both a genome and an annotation.")
+        has_genome, has_annotation = training.genome is not None, training.annotation is not None
+        if has_genome != has_annotation or (rna.junctions and not has_genome):
+            raise UsageError(
+                "labels on a genome, and junctions, need both a genome and an annotation."
+            )
         self.training, self.reading, self.threads = training, reading, cores.count
-        self.species = species
+        self.species, self.rna = species, rna
+        self.plugins = extensions.plugins
         self.registry = Registry(extensions.plugins, extensions.options)
 
     @cached_property
@@ -34,7 +39,7 @@ class Workbench:
         if not (self.training.genome and self.training.annotation):
             return None
         genome, annotation = self.training.genome, self.training.annotation
-        return open_reference(genome, annotation, None, self.reading, self.threads)
+        return open_reference(genome, annotation, None, self.reading, self.threads, rna=self.rna)
 
     def examples(self, predictor: Predictor, labels: PathLike | None) -> Examples:
         examples = read_examples(predictor, labels, self.training.extra, self.reference)
@@ -49,6 +54,13 @@ class Workbench:
     def trained(self, spec: PredictorSpec) -> Predictor:
         """As a run on the genome would have it."""
         return self._models([spec]).chosen()[0]
+
+    def figures_of_bundled(self, name: str, examples: Examples) -> dict[str, float] | None:
+        """On a genome, where the bundled model has all that it reads."""
+        if not (self.reference and self.registry.find(Predictor, name).model_file):
+            return None
+        bundled = Models(Registry(self.plugins), [name]).chosen()[0]
+        return figures(bundled, examples, *held_out_scores(bundled, examples))
 
     @cached_property
     def _needed(self) -> Models:

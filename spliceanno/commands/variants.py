@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,12 +24,14 @@ from spliceanno.engine.variants.scorer import (
     comparisons_of,
     variant_models,
 )
+from spliceanno.engine.variants.shortlist import Shortlist
 from spliceanno.engine.variants.tables import details_table, joined_table
 from spliceanno.engine.variants.totals import Totals
-from spliceanno.errors import bad_line
+from spliceanno.errors import UsageError, bad_line
 from spliceanno.inputs.lines import BadLine, map_in_threads
 from spliceanno.inputs.reference import open_reference
-from spliceanno.inputs.vcf import Header, VariantBlock, open_vcf
+from spliceanno.inputs.typed_variants import open_variants
+from spliceanno.inputs.vcf import Header, VariantBlock
 from spliceanno.outputs import text
 from spliceanno.outputs.annotated_vcf import Field, Findings, header_text, new_info
 from spliceanno.outputs.track import Result, Track
@@ -58,11 +61,13 @@ class _Done(NamedTuple):
 def score_variants(
     genome: PathLike,
     annotation: PathLike,
-    vcf: PathLike,
+    vcf: PathLike | Iterable[str],
     output: PathLike | None = None,
     *,
     format: str | None = None,
     summary: PathLike | None = None,
+    shortlist: PathLike | None = None,
+    threshold: float | None = None,
     predictor: PredictorSpec | Iterable[PredictorSpec] | None = None,
     keep_tracks: bool = True,
     kind: Species,
@@ -73,33 +78,51 @@ def score_variants(
 ) -> Result:
     """Score every allele in a predictor's reach, and copy the VCF to `output` with their fields.
 
+    In place of a file, `vcf` may be variants in HGVS or as `chr-pos-ref-alt`.
+
     The result's track `variants` has one row per allele and element of the first predictor, with
     the other predictors' fields. Each of those also has a track of its own rows, under its name.
     """
     registry = Registry(extensions.plugins, extensions.options)
     models = variant_models(registry, listed(predictor))
-    inputs = [genome, annotation, vcf, reading.aliases, *listed(predictor), *extensions.plugins]
-    check_outputs([output, summary], inputs)
+    inputs = [
+        genome,
+        annotation,
+        *listed(vcf),
+        reading.aliases,
+        *listed(predictor),
+        *extensions.plugins,
+    ]
+    check_outputs([output, summary, shortlist], inputs)
+    if threshold is not None and shortlist is None:
+        raise UsageError("a threshold is for the shortlist: name its file with --shortlist.")
+    opened = cache(partial(open_reference, genome, annotation, selection, reading, cores.count))
     with VariantFile(output, output_format(output, format)) as file:
-        with open_vcf(vcf, file.bcf_copy) as (header, blocks), one_thread_each():
-            reference = open_reference(genome, annotation, selection, reading, cores.count)
+        with (
+            open_variants(listed(vcf), file.bcf_copy, opened) as (header, blocks),
+            one_thread_each(),
+        ):
+            reference, name = opened(), listed(vcf)[0]
             models.look_at(reference.sample, kind.species)
             log_models(predictors := models.chosen())
-            totals = Totals(vcf, reference, reading.build_check, header.lines_in_file)
+            totals = Totals(name, reference, reading.build_check, header.lines_in_file)
             try:
                 ahead = list(islice(blocks, 2)) or [b"\n"]
                 only = VariantBlock(ahead[0], header) if len(ahead) == 1 else None
                 scorer = AlleleScorer(comparisons_of(predictors, registry), reference, only)
                 threads = usable_threads(predictors, cores.count)
                 tables: list[dict[str, pa.Table]] = []
+                listing = Shortlist(scorer.comparers, header, threshold) if shortlist else None
                 for done in _scored(
                     chain(ahead, blocks), header, scorer, file, keep_tracks, threads
                 ):
                     totals.add(done.scored)
                     tables.append(done.tables if keep_tracks or not tables else {})
                     file.add(done.rows)
+                    if listing:
+                        listing.add(done.scored)
             except BadLine as fault:
-                raise bad_line(vcf, totals.lines + fault.index + 1, fault.problem) from None
+                raise bad_line(name, totals.lines + fault.index + 1, fault.problem) from None
         account: dict[str, Any] = {"summary_version": SUMMARY_VERSION, "spliceanno": __version__}
         account |= {"predictor": predictors[0].name, "species": predictors[0].about.get("species")}
         account |= totals.summary(scorer.comparers) | {
@@ -119,6 +142,8 @@ def score_variants(
         with writing(Path(summary)) as json_file:
             json_file.write(json.dumps(account, indent=2, default=str).encode() + b"\n")
     totals.log(scorer.comparers)
+    if listing and shortlist:
+        listing.write(Path(shortlist))
     names = tables[0] if keep_tracks else ()
     return Result(
         {name: Track(pa.concat_tables(t[name] for t in tables)) for name in names}, account

@@ -11,10 +11,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from spliceanno.contract.bases import N
 from spliceanno.contract.batch import Batch
 from spliceanno.contract.edits import Edited, Edits
 from spliceanno.contract.element_set import SITES, ElementSet, Link, junctions
-from spliceanno.contract.sources import Spans
+from spliceanno.contract.sources import Spans, read_windows
 
 _SHORTEST_INTRON = 4
 
@@ -93,13 +94,17 @@ class Change(Batch):
         point = junctions(self.element, self.spans, site)
         return np.where(self.spans.minus, point - offsets, point + offsets + 1)
 
-    def candidates(
-        self, kind: str, rows: np.ndarray, site: str, offsets: np.ndarray, after: bool
-    ) -> Batch:
-        """Splice sites of this kind that would lie at these offsets from these elements' `site`."""
-        batch = (self.after if after else self.before).take(rows)
-        columns = {"is_donor": np.full(len(batch), kind == "donor")}
-        return Batch(ElementSet("site", batch.around(site, offsets, offsets), columns), batch.scope)
+    def around_edit(self, site: str, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+        """Base codes before and after, from the first base of `stretch(site)`."""
+        first = self.stretch(site).start
+        before = self.around(site, first + start, first + stop)
+        shift = np.where(before.minus, self.edits.growth, 0)
+        after = Spans(np.arange(len(self)), before.start + shift, before.end + shift, before.minus)
+        old, new = (
+            read_windows(source, spans, stop - start, source.extent(spans.contig), N)
+            for source, spans in ((self.scope.source, before), (self.after.scope.source, after))
+        )
+        return old, new
 
     def _intron_is_left(self, site: str) -> np.ndarray:
         return self.spans.minus != (site == "acceptor")

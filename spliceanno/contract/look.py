@@ -50,5 +50,5 @@ class Look:
         return {"Scores": scores}
 
     def notable(self, track: Track) -> dict[str, np.ndarray]:
-        """Rows for the report to list, by caption."""
+        """For a predictor without a track: rows of `introns` for the report to list, by caption."""
         return {}

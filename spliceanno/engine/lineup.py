@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spliceanno.contract.columns import described
+from spliceanno.contract.columns import Column, described
 from spliceanno.contract.element_set import SITES
 from spliceanno.contract.feature import Feature
 from spliceanno.contract.look import Look
@@ -20,6 +20,8 @@ from spliceanno.contract.shapes import shape_of
 from spliceanno.engine import facts
 from spliceanno.engine.models import Models
 from spliceanno.errors import PluginError, UsageError
+from spliceanno.inputs.junctions.counts import measured_columns
+from spliceanno.inputs.reference import Reference
 from spliceanno.outputs.track import PLACE, Layout
 from spliceanno.settings import Plugins
 
@@ -37,6 +39,8 @@ class Choice:
     features: Sequence[str] = ()
     plugins: Plugins = field(default_factory=Plugins)
     settled: Mapping[str, str | Path] | None = None
+    sample_groups: Sequence[str] | None = None
+    """None without junction counts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +54,12 @@ class TrackPlan:
     """The user's, whose columns come before those of `joined`."""
     joined: list[Feature | Predictor]
     look: Look
+    measured: list[Column]
 
 
 class Lineup:
     """Names and options are checked at once. The tracks are planned when first asked for, so that
-    `models.look_at` can be given the genome before."""
+    `look_at` can be given the genome before."""
 
     def __init__(self, choice: Choice) -> None:
         self.choice = choice
@@ -73,6 +78,17 @@ class Lineup:
         _refuse_column_clashes(self.features)
         self._shown: dict[str, Feature] = {}
         self.track_names = self._track_names(given)
+
+    def look_at(self, reference: Reference, species: str | None) -> None:
+        self.models.look_at(reference.sample, species)
+        if reference.junctions:
+            self.choice = replace(self.choice, sample_groups=reference.junctions.groups)
+
+    def defaults_left_out(self) -> list[type[Predictor]]:
+        """Those whose tracks the run lacks, because the user chose predictors."""
+        tracks = {predictor.track for predictor in self.models.as_given}
+        offered = (p for p in self.registry.classes(Predictor) if p.default and p.track)
+        return [plugin for plugin in offered if plugin.track not in tracks]
 
     @cached_property
     def plans(self) -> list[TrackPlan]:
@@ -154,7 +170,9 @@ class Lineup:
         joined = [p for p in joined if p.element in (element, "site") and not per_position]
         joined = [plugin for plugin in joined if plugin.name not in (f.name for f in features)]
         look = look_of(predictor, self.registry)
-        descriptions = {str(column): column.description for column in facts.COLUMNS.values()}
+        groups = self.choice.sample_groups
+        measured = [] if groups is None or per_position else measured_columns(element, groups)
+        descriptions = {str(c): c.description for c in [*facts.COLUMNS.values(), *measured]}
         for plugin in [*reversed(joined), *filter(None, [predictor]), *features]:
             descriptions |= column_descriptions(plugin)
         layout = Layout(name, element, element, descriptions=descriptions)
@@ -168,7 +186,7 @@ class Lineup:
                 score_range=predictor.score_range,
                 colours=look.call_colours if predictor.classes else (look.colour,),
             )
-        return TrackPlan(layout, unit, predictor, features, joined, look)
+        return TrackPlan(layout, unit, predictor, features, joined, look, measured)
 
 
 def look_of(predictor: Predictor | None, registry: Registry) -> Look:

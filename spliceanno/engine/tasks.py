@@ -16,6 +16,7 @@ from spliceanno.engine.track_rows import RowMaker
 from spliceanno.errors import PluginError, SpliceannoError
 from spliceanno.inputs.annotation.splicing import Splicing
 from spliceanno.inputs.genome import Genome
+from spliceanno.inputs.junctions.counts import JunctionCounts, Keys
 from spliceanno.outputs.assembly import Writer
 from spliceanno.version import __version__
 
@@ -24,7 +25,8 @@ _worker = threading.local()
 
 @dataclass(frozen=True)
 class Job:
-    """What the tasks of one run share. The writer's folder holds the table `transcripts`."""
+    """What the tasks of one run share. The writer's folder holds the table `transcripts`, and
+    perhaps `junctions`."""
 
     fasta: Path
     choice: Choice
@@ -32,6 +34,7 @@ class Job:
     writer: Writer
     regions: np.ndarray | None
     min_intron: int
+    min_reads: int
     min_score: float | None
     batch_size: int
     version: str = __version__
@@ -68,8 +71,11 @@ def versions_of(lineup: Lineup) -> list[str]:
 
 def run_part(job: Job, maker: RowMaker, part: int, first: int, stop: int) -> dict[str, Tally]:
     transcripts = job.writer.read_table("transcripts", 0).slice(first, stop - first)
-    tallies = {}
-    for made in maker.parts(Splicing(transcripts, job.min_intron, job.regions)):
+    tallies, counts = {}, None
+    if job.choice.sample_groups is not None:
+        table = job.writer.read_table("junctions", 0)
+        counts = JunctionCounts(table, Keys(maker.genome.lengths), job.min_reads)
+    for made in maker.parts(Splicing(transcripts, job.min_intron, job.regions, counts)):
         name, table = made.layout.name, made.table
         job.writer.write_part(part, made.layout, table)
         for strand, signal in made.signal.items():

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from spliceanno.arrays import on_one_axis, run_starts, significant, to_numpy
 from spliceanno.contract.batch import BATCH_SIZE, Batch, Scope
-from spliceanno.contract.columns import as_arrow, by_column
+from spliceanno.contract.columns import Column, as_arrow, by_column
 from spliceanno.contract.feature import Feature
 from spliceanno.contract.plugin import Plugin, blamed
 from spliceanno.contract.predictor import Predictor
@@ -105,6 +105,7 @@ class RowMaker:
         for plugin in plan.joined:
             later |= of_rows(_columns_of(plugin, batch))
         later |= own_columns(predictor, batch, rows) if predictor else {}
+        later |= of_rows({str(c): _measured(batch, c) for c in plan.measured})
         # A user's column keeps its name, and a default one of the same name gives way.
         so_far.rows.append(pa.table(columns | {n: v for n, v in later.items() if n not in columns}))
 
@@ -116,6 +117,12 @@ def own_columns(predictor: Predictor, batch: Batch, rows: Rows) -> Columns:
         return _described(predictor, batch.take(rows.element), rows.offset)
     # On the batch itself, where the features' values are at hand.
     return {name: v.take(rows.element) for name, v in _described(predictor, batch, None).items()}
+
+
+def _measured(batch: Batch, column: Column) -> pa.Array:
+    values = batch.column(column)
+    is_count = "reads" in column.split("_")[:2]
+    return as_arrow(values, column, digits=12 if is_count else 6)
 
 
 def _columns_of(plugin: Feature | Predictor, batch: Batch, digits: int = 5) -> Columns:

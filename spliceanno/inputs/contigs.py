@@ -1,5 +1,6 @@
 """Telling that two files mean the same contig by different names."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -7,10 +8,13 @@ from itertools import chain
 
 from spliceanno.errors import InputError, UsageError, bad_line, some_of
 from spliceanno.inputs.files import read_text
+from spliceanno.inputs.genome import Genome
 from spliceanno.settings import PathLike
 
 _NO_NAME = ("", "na", "n/a", "-", ".")
 _SOURCES = re.compile(r"(?i)((ensembl|refseq|genbank|assembly|ncbi|ucsc|gencode|custom),?)+")
+
+log = logging.getLogger("spliceanno")
 
 
 class ContigNames:
@@ -122,3 +126,22 @@ def output_names(names: Sequence[str], rule: PathLike | None) -> dict[str, str]:
         changed = (name for name in new if new[name] != name)
         raise UsageError(f"renaming {some_of(changed)} would give two contigs the same name.")
     return new
+
+
+def match_contigs(
+    used: Iterable[str], names: ContigNames, genome: Genome, path: PathLike
+) -> tuple[dict[str, str], list[str]]:
+    """The genome's name for each contig of another file, and those that it lacks."""
+    matches = {name: names.match(name) for name in sorted(used)}
+    found = {name: match for name, match in matches.items() if match is not None}
+    missing = [name for name in matches if name not in found]
+    if missing and not found:
+        raise InputError(
+            f"no contig of {path} ({some_of(missing)}) is in {genome.given} "
+            f"({some_of(genome.names)}). Use files from one provider, or pass --aliases."
+        )
+    if missing:
+        log.warning(
+            "contigs of %s that the genome lacks are skipped: %s", path, some_of(missing, 5)
+        )
+    return found, missing

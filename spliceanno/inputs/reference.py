@@ -12,17 +12,20 @@ import pyarrow as pa
 from spliceanno.arrays import encode, on_one_axis, ranges, run_starts, to_numpy, whole
 from spliceanno.contract.batch import Batch, Scope
 from spliceanno.contract.sources import Spans
-from spliceanno.errors import InputError, some_of
 from spliceanno.inputs.annotation.loci import Loci, arrange, loci_of
 from spliceanno.inputs.annotation.parts import MINUS, UNSTRANDED, Mark
 from spliceanno.inputs.annotation.reader import Annotation, read_annotation
 from spliceanno.inputs.annotation.selection import traits_of
 from spliceanno.inputs.annotation.splicing import Splicing
 from spliceanno.inputs.build_check import SAMPLED_INTRONS, check_ends, check_sites
-from spliceanno.inputs.contigs import ContigNames, output_names, read_aliases
+from spliceanno.inputs.contigs import ContigNames, match_contigs, output_names, read_aliases
 from spliceanno.inputs.genome import Genome
+from spliceanno.inputs.junctions.counts import JunctionCounts
+from spliceanno.inputs.junctions.novel import annotated_introns, novel_transcripts
+from spliceanno.inputs.junctions.reading import JunctionReader
+from spliceanno.inputs.junctions.samples import samples_of
 from spliceanno.inputs.organelles import are_organelles
-from spliceanno.settings import PathLike, Reading, Selection
+from spliceanno.settings import Junctions, PathLike, Reading, Selection
 
 SAMPLE_SIZE = 6000
 _SAMPLED_EXON_ROWS = 40_000
@@ -42,6 +45,7 @@ class Reference:
     shown_as: dict[str, str]
     """The output's name for each contig of the genome."""
     summary: dict[str, Any]
+    junctions: JunctionCounts | None = None
 
     def contigs(self) -> dict[str, int]:
         """The length of each contig that the tracks may use, in their order."""
@@ -56,7 +60,7 @@ class Reference:
     def splicing(self, transcripts: pa.Table | None = None) -> Splicing:
         """Of some whole loci, or of all that are selected."""
         transcripts = self.loci.transcripts if transcripts is None else transcripts
-        return Splicing(transcripts, self.min_intron, self.loci.regions)
+        return Splicing(transcripts, self.min_intron, self.loci.regions, self.junctions)
 
     def batch(self, splicing: Splicing, unit: str) -> Batch:
         listing = splicing.listing(unit).readable(self.genome.lengths)
@@ -91,7 +95,9 @@ def open_reference(
     reading: Reading | None = None,
     threads: int = 1,
     rename_contigs: PathLike | None = None,
+    rna: Junctions | None = None,
 ) -> Reference:
+    samples = samples_of(rna.junctions if rna else ())
     selection, reading = selection or Selection(), reading or Reading()
     genome = genome if isinstance(genome, Genome) else Genome.open(genome)
     names = ContigNames(genome.names, read_aliases(reading.aliases))
@@ -108,7 +114,15 @@ def open_reference(
         check_ends(genome, to_numpy(linear["sequence"]), to_numpy(linear["end"]), annotation_path)
     sample = _some_introns(annotation.transcripts, reading.min_intron)
     canonical = check_sites(genome, sample, annotation_path, reading.build_check)
-    loci = arrange(annotation, selection, {name: shown_as[match] for name, match in found.items()})
+    counts, with_novel = None, annotation
+    if rna and samples:
+        reader, known = JunctionReader(genome, names, reading.build_check), annotation.transcripts
+        table = reader.table(samples, lambda: annotated_introns(known, reader.keys)[0], threads)
+        counts = JunctionCounts(table, reader.keys, rna.min_reads)
+        novel = novel_transcripts(known, counts, rna.min_reads, reading.min_intron, genome.names)
+        with_novel = replace(annotation, transcripts=pa.concat_tables([known, novel]))
+    renaming = shown_as | {name: shown_as[match] for name, match in found.items()}
+    loci = arrange(with_novel, selection, renaming)
     pa.default_memory_pool().release_unused()  # before any worker inherits it
 
     reconciled = {name: match for name, match in found.items() if name != match}
@@ -117,9 +131,10 @@ def open_reference(
         log.info(
             "contig names reconciled: the annotation's %s (%d in all)", example, len(reconciled)
         )
-    summary = {
+    is_selected, is_novel = (to_numpy(loci.transcripts[name]) for name in ("selected", "novel"))
+    summary: dict[str, Any] = {
         "spliced_transcripts": len(annotation.transcripts),
-        "selected_transcripts": int(to_numpy(loci.transcripts["selected"]).sum()),
+        "selected_transcripts": int(np.sum(is_selected & ~is_novel)),
         "rows_without_transcript": annotation.rows_not_used.get("no_transcript", 0),
         "rows_not_used": annotation.rows_not_used,
         "gaps_not_introns": annotation.gaps_not_introns,
@@ -127,26 +142,17 @@ def open_reference(
         "contigs_reconciled": reconciled,
         "contigs_missing": missing,
     }
-    return Reference(genome, annotation, loci, reading.min_intron, names, shown_as, summary)
-
-
-def match_contigs(
-    used: Iterable[str], names: ContigNames, genome: Genome, path: PathLike
-) -> tuple[dict[str, str], list[str]]:
-    """The genome's name for each contig of another file, and those that it lacks."""
-    matches = {name: names.match(name) for name in sorted(used)}
-    found = {name: match for name, match in matches.items() if match is not None}
-    missing = [name for name in matches if name not in found]
-    if missing and not found:
-        raise InputError(
-            f"no contig of {path} ({some_of(missing)}) is in {genome.given} "
-            f"({some_of(genome.names)}). Use files from one provider, or pass --aliases."
-        )
-    if missing:
-        log.warning(
-            "contigs of %s that the genome lacks are skipped: %s", path, some_of(missing, 5)
-        )
-    return found, missing
+    if counts:
+        summary["junctions"] = {
+            "samples": len(samples),
+            "groups": counts.groups,
+            "junctions": len(counts.table),
+            "reads": int(to_numpy(counts.table["reads"]).sum()),
+            "novel_introns": int(is_novel.sum()),
+        }
+        counted = "{reads:,} reads of {junctions:,} junctions; {novel_introns:,} novel introns"
+        log.info("RNA-seq: %s", counted.format(**summary["junctions"]))
+    return Reference(genome, annotation, loci, reading.min_intron, names, shown_as, summary, counts)
 
 
 def _placed(annotation: Annotation, genome: Genome, found: dict[str, str]) -> Annotation:

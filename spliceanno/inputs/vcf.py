@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO
 
 import numpy as np
@@ -26,6 +26,15 @@ _BASES = "ACGTUNRYKMSWBDHVacgtunrykmswbdhv"
 _REFERENCE_BLOCK = r"^<(NON_REF|\*|X)>$"
 _DELETION = r"^<(DEL(:[^<>]*)?|CN0)>$"
 _SYMBOLIC = r"^(\*|<[^<>]+>|.*[\[\]].*|\.\w+|\w+\.)$"
+_MOST_BLOCKS_OF_A_LIST = 48
+"""64 MiB."""
+
+
+class NotVcf(Exception):
+    """A text of another kind, with its lines: a pipe cannot be read again."""
+
+    def __init__(self, lines: list[bytes]) -> None:
+        self.lines = lines
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,11 @@ def open_vcf(
             if not head.lstrip().startswith(b"#") or re.search(rb"(?m)^[^#\s]|^#CHROM", block):
                 break
         last = re.search(rb"(?m)^#CHROM(\t[^\t\n]+){7}.*", head)
+        if not last and not re.match(rb"\s*(##|#CHROM|>)|.*(\t.*){7}", head) and b"\0" not in head:
+            text = b"".join([head, *islice(blocks, _MOST_BLOCKS_OF_A_LIST)])
+            if next(blocks, None):
+                raise InputError(f"{path} is not VCF, and too long for a list of variants.")
+            raise NotVcf(text.split(b"\n"))
         if not last:
             raise InputError(f"{path} is not VCF or BCF: it has no tab-separated #CHROM line.")
         lines = head[: last.end()].split(b"\n")

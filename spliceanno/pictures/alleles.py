@@ -1,11 +1,9 @@
 """One allele: the reference above, the variant below."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from spliceanno.arrays import to_numpy
 from spliceanno.contract.bases import decode
 from spliceanno.contract.change import Change
 from spliceanno.contract.comparison import Comparison
@@ -15,32 +13,23 @@ from spliceanno.engine.variants.comparer import Comparer, Verdict
 from spliceanno.engine.variants.scorer import AlleleScorer, ScoredBlock
 from spliceanno.errors import UsageError
 from spliceanno.inputs.reference import Reference
-from spliceanno.inputs.vcf import Header, VariantBlock
+from spliceanno.inputs.typed_variants import HEADER, records_of
+from spliceanno.inputs.vcf import VariantBlock
 from spliceanno.pictures.panels import EDIT, EXON, Panel, bases_panel
 
 
-def parse_variant(text: str) -> VariantBlock:
-    found = re.fullmatch(
-        r"(?i)(\S+)[:_-]([\d,]{1,13})[:_-]?([ACGTN]+)[:>/_-]([ACGTN]+)", text.strip()
-    )
-    if not found:
-        raise UsageError(f"variant {text!r} is not of the form CONTIG:POS:REF:ALT, as in a VCF.")
-    line = (
-        f"{found[1]}\t{int('0' + found[2].replace(',', ''))}\t.\t{found[3]}\t{found[4]}\t.\t.\t.\n"
-    )
-    return VariantBlock(line.encode(), Header([line.encode()], 0))
-
-
 def allele_panels(
-    comparisons: Sequence[Comparison], reference: Reference, block: VariantBlock, name: str
+    comparisons: Sequence[Comparison], reference: Reference, name: str
 ) -> list[Panel]:
-    """Two panels for each predictor that has a score for it."""
+    """Two panels, from a predictor of alleles; or else for each one that has a score for it."""
+    block = VariantBlock(records_of([name], reference), HEADER)
     scorer = AlleleScorer(comparisons, reference, block)
     scored = scorer.score(block)
-    pairs = zip(scored.verdicts, scorer.comparers, strict=True)
-    panels = [
-        p for v, comparer in pairs if v.counts["scored"] for p in _panels(scored, v, comparer, name)
+    pairs = [
+        p for p in zip(scored.verdicts, scorer.comparers, strict=True) if p[0].counts["scored"]
     ]
+    pairs = [pair for pair in pairs if not pair[1].reach.shape.has_rows] or pairs
+    panels = [panel for pair in pairs for panel in _panels(scored, *pair, name)]
     if not panels:
         why = ", ".join(dict.fromkeys(reason for v in scored.verdicts for reason in v.counts))
         raise UsageError(f"variant {name} has no score to draw: {why}.")
@@ -49,8 +38,7 @@ def allele_panels(
 
 def _panels(scored: ScoredBlock, verdict: Verdict, comparer: Comparer, name: str) -> list[Panel]:
     comparison = comparer.comparison
-    row = np.nanargmax(comparison.rank(to_numpy(verdict.table[comparison.columns[0]])))
-    entry = verdict.entry[[row]]
+    entry = verdict.entry[verdict.speaker[:1]]
     change = Change(
         comparer.listing.batch(scored.scope).take(entry), scored.edits.take(scored.edit_of[:1])
     )

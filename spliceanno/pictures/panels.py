@@ -10,10 +10,10 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from spliceanno.atomic import writing
 from spliceanno.outputs.appearance import BLUE, RED
+from spliceanno.pictures.axis import GenomeAxis, base_axis
 from spliceanno.pictures.charts import BASE_COLOURS, STYLE, rgb
 
 FORMATS = (".png", ".svg", ".pdf")
@@ -26,12 +26,14 @@ class Panel:
     height: float
     title: str
     draw: Callable[[Axes], None]
+    width: float = 12
 
 
 def save(path: Path, panels: Sequence[Panel]) -> None:
     with matplotlib.rc_context(STYLE), writing(path) as file:  # type: ignore[arg-type]
         heights = [panel.height for panel in panels]
-        figure = Figure(figsize=(12, sum(heights) + 0.65 * len(panels)), layout="constrained")
+        size = max(panel.width for panel in panels), sum(heights) + 0.65 * len(panels)
+        figure = Figure(figsize=size, layout="constrained")
         grid = figure.subplots(len(panels), height_ratios=heights, squeeze=False)
         for panel, axes in zip(panels, grid[:, 0], strict=True):
             axes.set_title(panel.title, loc="left", fontsize=10)
@@ -39,7 +41,7 @@ def save(path: Path, panels: Sequence[Panel]) -> None:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
 
 
-def sites_panel(title: str, view: tuple[int, int], sites: list[dict[str, Any]]) -> Panel:
+def sites_panel(title: str, axis: GenomeAxis, sites: list[dict[str, Any]]) -> Panel:
     def draw(axes: Axes) -> None:
         for strand, colour in (("+", RED), ("-", BLUE)):
             found = [(site["end"], site["score"]) for site in sites if site["strand"] == strand]
@@ -50,7 +52,7 @@ def sites_panel(title: str, view: tuple[int, int], sites: list[dict[str, Any]]) 
         if len(axes.lines) > 1:
             axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
         axes.set(ylim=(0, 1.05 * max([1, *(site["score"] for site in sites)])), ylabel="score")
-        base_axis(axes, view[0] + 0.5, view[1] + 0.5)
+        axis.apply(axes)
 
     return Panel(1.0, title, draw)
 
@@ -94,9 +96,3 @@ def bases_panel(
         base_axis(axes, places[0] - 0.5 * places.step, places[-1] + 0.5 * places.step)
 
     return Panel(1.2, title, draw)
-
-
-def base_axis(axes: Axes, left: float, right: float) -> None:
-    axes.set_xlim(left, right)
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

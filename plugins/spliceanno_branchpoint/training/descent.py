@@ -1,4 +1,4 @@
-"""The training loop that teachers and student share."""
+"""The training loop that the teachers and the assistant share."""
 
 from collections.abc import Callable
 
@@ -6,14 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from tqdm import trange
 
 from spliceanno_branchpoint.training.layers import Network
+from spliceanno_shared.training.descent import descend
 
 BATCH = 256
 RATE = 0.01
 OTHER_HEADS_WEIGHT = 0.5
-_WARM_UP = 60
 
 Lesson = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Base codes, target probabilities by head, and a weight per row and head."""
@@ -29,27 +28,19 @@ def head_weights(heads: int) -> np.ndarray:
     return np.where(np.arange(heads), OTHER_HEADS_WEIGHT, 1).astype(np.float32)
 
 
-def descend(
+def teach(
     network: Network, lesson: Callable[[int], Lesson], steps: int, decay: float, title: str
 ) -> None:
-    inner = [p for name, p in network.named_parameters() if p.ndim == 2 and "stem" not in name]
-    others = [p for p in network.parameters() if not any(p is matrix for matrix in inner)]
-    optimisers = [
-        torch.optim.Muon(inner, RATE, decay, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, RATE, weight_decay=0.01),
-    ]
-    network.train()
-    for step in trange(steps, desc=title, leave=False, disable=None):
+    def loss(step: int) -> Tensor:
         codes, targets, weights = map(torch.from_numpy, lesson(step))
-        losses = functional.binary_cross_entropy_with_logits(
-            _logits(network, codes), targets.float(), reduction="none"
-        )
-        (losses.sum(dim=2) * weights).sum(dim=1).mean().backward()
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = RATE * min((step + 1) / _WARM_UP, 1 - step / steps)
-            optimiser.step()
-            optimiser.zero_grad()
-    network.eval()
+        return weighted_loss(_logits(network, codes), targets, weights)
+
+    descend(network, map(loss, range(steps)), steps, RATE, decay, title)
+
+
+def weighted_loss(logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    losses = functional.binary_cross_entropy_with_logits(logits, targets.float(), reduction="none")
+    return (losses.sum(dim=2) * weights).sum(dim=1).mean()
 
 
 def probabilities(network: Network, codes: np.ndarray) -> np.ndarray:

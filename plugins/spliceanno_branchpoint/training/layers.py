@@ -1,4 +1,4 @@
-"""The networks: a stem, a plan of residual blocks, and one output per set of labels."""
+"""The large networks: a stem, a plan of residual blocks, and one output per set of labels."""
 
 from collections.abc import Sequence
 
@@ -6,29 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from spliceanno_shared.training.layers import Convolution, as_image, as_rows
+
 WIDTH = 70
 SYMBOLS = 8
 """Six base codes, rounded up for the convolution kernels."""
 MIX, LSTM = "mix", "lstm"
 Plan = Sequence[int | str]
 """A number is a width-3 convolution of that dilation."""
-
-
-class Convolution(nn.Module):
-    """Along the sequence, with batch norm. The weights are a matrix, as Muon needs."""
-
-    def __init__(self, inputs: int, outputs: int, width: int = 1, dilation: int = 1) -> None:
-        super().__init__()
-        self.width, self.dilation = width, dilation
-        self.weight = nn.Parameter(torch.randn(outputs, width * inputs) / (width * inputs) ** 0.5)
-        self.norm = nn.BatchNorm2d(outputs)
-
-    def kernel(self) -> Tensor:
-        return self.weight.view(len(self.weight), 1, self.width, -1).permute(0, 3, 1, 2)
-
-    def forward(self, x: Tensor) -> Tensor:
-        padding = (0, self.dilation * (self.width // 2))
-        return self.norm(functional.conv2d(x, self.kernel(), None, 1, padding, (1, self.dilation)))
 
 
 class Local(nn.Module):
@@ -50,7 +35,7 @@ class Mix(nn.Module):
         self.after = Convolution(channels // 2, channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.after(_as_image(self.across @ _as_rows(functional.relu(self.before(x)))))
+        return self.after(as_image(self.across @ as_rows(functional.relu(self.before(x)))))
 
 
 class Recurrent(nn.Module):
@@ -59,7 +44,7 @@ class Recurrent(nn.Module):
         self.lstm = nn.LSTM(channels, channels // 2, bidirectional=True, batch_first=True)
 
     def forward(self, x: Tensor) -> Tensor:
-        return _as_image(self.lstm(_as_rows(x))[0]).to(x.dtype)
+        return as_image(self.lstm(as_rows(x))[0]).to(x.dtype)
 
 
 class Network(nn.Module):
@@ -81,7 +66,7 @@ class Network(nn.Module):
         self.prior = nn.Parameter(torch.full((1, heads, WIDTH), -3.5))
 
     def forward(self, codes: Tensor) -> Tensor:
-        x = self.stem(_as_image(functional.one_hot(codes.long(), SYMBOLS).float()))
+        x = self.stem(as_image(functional.one_hot(codes.long(), SYMBOLS).float()))
         x = functional.relu(x + self.place.to(x.dtype))
         for block in self.blocks:
             change = block(x)
@@ -90,11 +75,3 @@ class Network(nn.Module):
                 change = change * (kept / (1 - self.dropout)).to(change.dtype)
             x = x + change
         return self.heads(functional.relu(self.last(x)))[:, :, 0].float() + self.prior
-
-
-def _as_rows(image: Tensor) -> Tensor:
-    return image[:, :, 0].transpose(1, 2)
-
-
-def _as_image(rows: Tensor) -> Tensor:
-    return rows[:, None].permute(0, 3, 1, 2)

@@ -1,6 +1,5 @@
 """Slow, strong networks, trained on the labels."""
 
-import hashlib
 import logging
 from pathlib import Path
 from typing import NamedTuple
@@ -11,12 +10,13 @@ import torch
 from spliceanno_branchpoint.training.descent import (
     BATCH,
     Lesson,
-    descend,
     head_weights,
     shuffled_batches,
+    teach,
 )
 from spliceanno_branchpoint.training.layers import LSTM, MIX, Network, Plan
 from spliceanno_branchpoint.training.sequences import roughened
+from spliceanno_shared.training.descent import train_once
 
 WEIGHT_DECAY = 0.25
 
@@ -43,13 +43,6 @@ def teacher(
     design = DESIGNS[number % len(DESIGNS)]
     torch.manual_seed(number)
     network = Network(design.channels, design.plan, labels.shape[1], design.dropout)
-    recipe = codes.tobytes() + labels.tobytes() + repr((number, design, epochs)).encode()
-    saved = checkpoints and checkpoints / f"teacher-{hashlib.sha256(recipe).hexdigest()[:16]}.pt"
-    if saved and saved.exists():
-        network.load_state_dict(torch.load(saved, weights_only=True))
-        return network.eval()
-
-    log.info("training teacher %d", number + 1)
     random = np.random.default_rng(number)
     steps = max(int(epochs * design.share_of_epochs * len(codes) / BATCH), 1)
     batches, weights = shuffled_batches(len(codes), steps, random), head_weights(labels.shape[1])
@@ -59,9 +52,10 @@ def teacher(
         seen, targets = roughened(codes[rows], labels[rows], random)
         return seen, targets, targets.any(axis=2) * weights
 
-    descend(network, lesson, steps, WEIGHT_DECAY, f"teacher {number + 1}")
-    if saved:
-        saved.parent.mkdir(parents=True, exist_ok=True)
-        torch.save(network.state_dict(), saved.with_suffix(".part"))
-        saved.with_suffix(".part").replace(saved)
+    def train() -> None:
+        log.info("training teacher %d", number + 1)
+        teach(network, lesson, steps, WEIGHT_DECAY, f"teacher {number + 1}")
+
+    recipe = codes.tobytes() + labels.tobytes() + repr((number, design, epochs)).encode()
+    train_once(network, train, recipe, checkpoints)
     return network

@@ -52,6 +52,8 @@ class Verdict:
     """The comparison's `names` and `columns`, and `reason`."""
     fields: dict[str, pa.Array]
     """One value, or null, per allele of the block."""
+    speaker: np.ndarray
+    """For each scored allele, the row that its fields describe."""
     counts: Counter[str]
     """Each allele once: `scored`, or a reason."""
 
@@ -139,9 +141,9 @@ class Comparer:
             self._names(entry, scope) | dict(zip(values.column_names, values.columns, strict=True))
         )
         table = table.append_column("reason", pa.array(reason, pa.string()))
-        fields, fate = self._by_allele(len(alleles), allele, table, reason)
+        fields, speaker, fate = self._by_allele(len(alleles), allele, table, reason)
         fate[fault > 0] = np.array(["", *faults], object)[fault[fault > 0]]
-        return Verdict(allele, entry, table, fields, Counter(fate.tolist()))
+        return Verdict(allele, entry, table, fields, speaker, Counter(fate.tolist()))
 
     def _key(self, allele: np.ndarray, entry: np.ndarray) -> np.ndarray:
         return allele * len(self.listing) + entry
@@ -197,8 +199,8 @@ class Comparer:
 
     def _by_allele(
         self, alleles: int, allele: np.ndarray, table: pa.Table, reason: np.ndarray
-    ) -> tuple[dict[str, pa.Array], np.ndarray]:
-        """The fields' values, and what became of each allele.
+    ) -> tuple[dict[str, pa.Array], np.ndarray, np.ndarray]:
+        """The fields' values, the rows that speak, and what became of each allele.
 
         The first field comes from the allele's highest row. The others come from its first row that
         is nearly as high, which is how a canonical transcript gets to speak.
@@ -225,4 +227,4 @@ class Comparer:
             is_altered[top], SITE_ALTERED, np.where(reason[top] == "", "no_value", reason[top])
         )
         fate[allele[top]] = np.where(is_scored, "scored", why)
-        return fields, fate
+        return fields, speaker[is_scored], fate

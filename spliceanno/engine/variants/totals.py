@@ -11,7 +11,8 @@ from spliceanno.engine.summary import reasons
 from spliceanno.engine.variants.comparer import Comparer
 from spliceanno.engine.variants.scorer import ScoredBlock
 from spliceanno.errors import InputError
-from spliceanno.inputs.reference import Reference, match_contigs
+from spliceanno.inputs.contigs import match_contigs
+from spliceanno.inputs.reference import Reference
 from spliceanno.settings import PathLike
 
 WRONG_BUILD_SHARE = 0.4

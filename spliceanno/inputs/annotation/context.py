@@ -216,6 +216,13 @@ class Exons(Distinct):
             "cds_follows": self._cds_follows,
         }
 
+    def transcripts_extent(self) -> tuple[np.ndarray, np.ndarray]:
+        """From the first to the last base of the transcripts that hold each exon."""
+        start, end = self.start.copy(), self.end.copy()
+        np.minimum.at(start, self.group, self.every.each("start"))
+        np.maximum.at(end, self.group, self.every.each("end"))
+        return start, end
+
     def _cds_follows(self) -> np.ndarray:
         """Whether a CDS of the gene ends downstream of the exon."""
         table, owner = self.every.transcripts, self.every.owner[self.main]

@@ -15,6 +15,7 @@ from spliceanno.inputs.annotation.context import NAME_COLUMNS, STRANDS, Distinct
 from spliceanno.inputs.annotation.loci import overlaps
 from spliceanno.inputs.annotation.occurrences import Occurrences
 from spliceanno.inputs.annotation.parts import UNSTRANDED, Mark
+from spliceanno.inputs.junctions.counts import JunctionCounts
 
 UNITS = {
     "intron": "introns",
@@ -76,8 +77,13 @@ class Splicing:
     """The sets hold every element of the loci, so that no selection changes what a plugin sees."""
 
     def __init__(
-        self, transcripts: pa.Table, min_intron: int, regions: np.ndarray | None = None
+        self,
+        transcripts: pa.Table,
+        min_intron: int,
+        regions: np.ndarray | None = None,
+        counts: JunctionCounts | None = None,
     ) -> None:
+        self.counts = counts
         self.every, self.min_intron, self.regions = Occurrences(transcripts), min_intron, regions
 
     def listing(self, unit: str) -> Listing:
@@ -110,13 +116,19 @@ class Splicing:
         links = {f"same {site}": partial(self._longest_at, site) for site in SITES}
         links |= {site: partial(self._intron_sites, site) for site in SITES}
         links |= {side: partial(self._flanking_exons, side) for side in ("upstream", "downstream")}
-        return ElementSet("intron", self._spans(self.introns), self.introns.columns(), links)
+        spans = self._spans(self.introns)
+        measured = self.counts.of_introns(spans) if self.counts else {}
+        return ElementSet("intron", spans, self.introns.columns() | measured, links)
 
     @cached_property
     def exon_set(self) -> ElementSet:
         links = {side: partial(self._flanking_introns, side) for side in ("upstream", "downstream")}
         links |= {site: partial(self._exon_sites, site) for site in SITES}
-        return ElementSet("exon", self._spans(self.exons), self.exons.columns(), links)
+        spans, measured = self._spans(self.exons), {}
+        if self.counts:
+            start, end = self.exons.transcripts_extent()
+            measured = self.counts.of_exons(spans, spans._replace(start=start, end=end))
+        return ElementSet("exon", spans, self.exons.columns() | measured, links)
 
     def _spans(self, elements: Distinct) -> Spans:
         contig = to_numpy(self.every.transcripts["sequence"])[self.every.owner[elements.first]]

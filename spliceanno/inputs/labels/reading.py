@@ -10,14 +10,16 @@ from spliceanno.contract.examples import Examples
 from spliceanno.contract.predictor import Predictor
 from spliceanno.contract.shapes import shape_of
 from spliceanno.errors import UsageError, bad_line
+from spliceanno.inputs.labels.allele_tables import ALLELE_COLUMNS, change_batch
 from spliceanno.inputs.labels.beds import bed_examples
+from spliceanno.inputs.labels.inclusion import graded, levels_of_bed, levels_of_tool, on_exons
 from spliceanno.inputs.labels.sequence_tables import SEQUENCE_COLUMNS, table_batch
 from spliceanno.inputs.records import Records, read_fasta
 from spliceanno.inputs.reference import Reference
 from spliceanno.inputs.tables import Table, read_bed, read_table, table_text
 from spliceanno.settings import PathLike
 
-_FOR_BED = "For a BED file of labels, pass --genome and --annotation."
+_FOR_BED = "For a BED file, or a table of rMATS or SUPPA, pass --genome and --annotation."
 
 log = logging.getLogger("spliceanno")
 
@@ -41,10 +43,27 @@ def read_examples(
 
 def _on_genome(predictor: Predictor, labels: PathLike | None, reference: Reference) -> Examples:
     shape = shape_of(predictor)
+    if not shape.has_rows:
+        raise UsageError(f"predictor {predictor.name!r} learns from a table of sequences alone.")
     unit = shape.unit if _element(predictor) == predictor.element else _element(predictor)
     batch = reference.batch(reference.splicing(), unit)
+    scores_exons = (
+        unit == "exon" and not shape.is_per_position and predictor.learns_from == "labels"
+    )
+    if reference.junctions:
+        if labels is not None or not scores_exons:
+            raise UsageError("--junctions stands in place of LABELS, for a predictor of exons.")
+        return graded(batch, batch.column("inclusion"), batch.column("inclusion_reads"))
     if labels is not None:
-        return bed_examples(read_bed(labels, table_text(labels)), shape, batch, reference)
+        text = table_text(labels)
+        levels = levels_of_tool(labels, text) if scores_exons else None
+        if levels is None:
+            bed = read_bed(labels, text)
+            if scores_exons and predictor.classes:
+                levels = levels_of_bed(bed, predictor.classes)
+            if levels is None:
+                return bed_examples(bed, shape, batch, reference)
+        return on_exons(levels, batch, reference, labels)
     if predictor.learns_from == "labels":
         raise UsageError(f"predictor {predictor.name!r} learns from labels: give LABELS.")
     return _unlabelled(batch)
@@ -72,6 +91,9 @@ def _from_table(predictor: Predictor, path: PathLike) -> Examples:
 def _sequences(
     predictor: Predictor, path: PathLike, text: str, more: list[str]
 ) -> tuple[Table, Batch]:
+    if not shape_of(predictor).has_rows:
+        table = read_table(path, text, [*ALLELE_COLUMNS, *more])
+        return table, change_batch(table)
     element = _element(predictor)
     table = read_table(path, text, [*SEQUENCE_COLUMNS[element], *more], _FOR_BED)
     if predictor.learns_from != "labels":  # another task's classes are none of its business

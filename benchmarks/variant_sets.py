@@ -1,0 +1,73 @@
+"""The sets of assayed variants, with what a row lacks filled in from one real exon.
+
+How much sequence a row has gives away its source, and in some sets its label.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from common import chr19
+from spliceanno.contract.bases import decode
+from spliceanno.inputs.genome import Genome
+
+FLANK = 300
+PARTS = ("upstream", "exon", "downstream")
+_FILLER = ("19", 11_116_093, 11_116_212)
+"""Exon 11 of LDLR, on the plus strand of GRCh38."""
+_WEIGHTS = {
+    "spip2019": 3.0,
+    "spip2019_controls": 1.0,
+    "savnet2018": 0.4,
+    "mfass2019": 0.5,
+    "sge_ddx3x_2023": 0.5,
+    "vexseq2018": 0.3,
+    "mapsy2017": 0.3,
+    "rong2023": 0.3,
+    "opensplice2026": 0.2,
+    "ron2018": 0.2,
+    "mikl2019_cassette": 0.1,
+    "fas2025": 0.03,
+}
+"""Highest for RNA of patients; lowest for many changes to one exon, or of many bases at once."""
+
+
+@cache
+def filler(data: Path) -> list[str]:
+    contig, start, end = _FILLER
+    genome = Genome.open(chr19(data)[0])
+    bases = decode(genome.bases(genome.numbers([contig])[0], start - FLANK, end + FLANK)).decode()
+    parts = [bases[:FLANK], bases[FLANK:-FLANK], bases[-FLANK:]]
+    assert parts[0].endswith("AG")
+    assert parts[2].startswith("GT")
+    return parts
+
+
+def read_set(data: Path, name: str) -> pd.DataFrame:
+    path = data / f"data/splice_variants/{name}.tsv.gz"
+    return filled(data, pd.read_csv(path, sep="\t", low_memory=False).dropna(subset="label"))
+
+
+def filled(data: Path, rows: pd.DataFrame) -> pd.DataFrame:
+    upstream, exon, downstream = filler(data)
+    rows = rows.assign(has_exon=rows.exon.notna())
+    known = {part: rows[part].astype("string").fillna("").str.len() for part in PARTS}
+    before = [upstream[: FLANK - length] for length in known["upstream"]]
+    after = [downstream[length:] for length in known["downstream"]]
+    for allele in ("", "alt_"):
+        own = {part: rows[allele + part].astype("string").fillna("") for part in PARTS}
+        rows[f"{allele}upstream"] = before + own["upstream"]
+        rows[f"{allele}exon"] = own["exon"].where(rows.has_exon, exon)
+        rows[f"{allele}downstream"] = own["downstream"] + after
+    return rows
+
+
+def training_rows(data: Path) -> pd.DataFrame:
+    sets = [
+        read_set(data, name).assign(study=name, weight=weight) for name, weight in _WEIGHTS.items()
+    ]
+    rows = pd.concat(sets).query("split == 'train'")
+    rows["gene"] = rows.gene.fillna(rows.exon_id).fillna("")
+    sequences = [allele + part for allele in ("", "alt_") for part in PARTS]
+    return rows[["study", "gene", "region", "label", "weight", *sequences]]

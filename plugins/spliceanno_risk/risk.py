@@ -1,0 +1,113 @@
+"""`SPLICE_RISK`: small networks over what an allele does to the signals of the human models."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spliceanno import Batch, Examples, InputError, Predictor, Sample
+from spliceanno_risk.changes import AllelePredictor, Risks, SpliceChanges
+from spliceanno_risk.inputs import WORD, exon_words, inputs_of
+from spliceanno_risk.signals import Signals
+from spliceanno_shared.arithmetic import logistic
+from spliceanno_shared.likeness import verdict_on
+from spliceanno_shared.perceptrons import Lessons, Perceptrons
+from spliceanno_shared.word_tables import prefixes, ridge
+
+_FOLDS, _UNITS, _PENALTY, _STEPS = 5, 24, 0.5, 2000
+_WORD_PENALTY = 300
+_LEAST_IF_ALTERED = 0.8
+"""An allele that alters a site's two bases may be any deletion, unlike all that were trained on."""
+
+
+class SpliceRisk(AllelePredictor, Perceptrons):
+    """The probability that an allele in an exon, or within 250 nt of one, disrupts splicing."""
+
+    name = "splice-risk"
+    needs = ("splice-site-net", "branchpoint-net", "cassette-net")
+    comparison = Risks
+    score_description = Risks.columns[0].description
+    model_file = Path(__file__).parent / "models" / "splice-risk.model"
+    default = True
+    training_options = ("calibrate_on",)
+
+    def __init__(self, calibrate_on: str | None = None) -> None:
+        self.calibrate_on = calibrate_on
+
+    def adapt(self, sample: Sample) -> Predictor:
+        if str(self.about.get("species")).lower() != "human":
+            return self
+        if (verdict := verdict_on(sample)).is_human:
+            return self
+        changes = sample.model(SpliceChanges.name)
+        changes.about["decision"] = verdict.decision(
+            "there is no SPLICE_RISK, and SPLICE_CHANGE gives the change under the learnt models"
+        )
+        return changes
+
+    def fit(self, examples: Examples) -> None:
+        change: Any = examples.batch
+        fold, parts = _folds_by_gene(change), list(map(self.signals, change.parts()))
+        words = [np.concatenate(each) for each in zip(*map(exon_words, parts), strict=True)]
+        by_words = np.empty(len(examples))
+        for held_out in np.unique(fold):
+            table = _word_table(words, examples, fold != held_out)
+            by_words[fold == held_out] = _effect(table, *(w[fold == held_out] for w in words))
+        self.words_ = _word_table(words, examples, fold >= 0)
+
+        effects = np.split(by_words, np.cumsum([len(part.change) for part in parts])[:-1])
+        inputs = self.learn_scale(np.concatenate(list(map(self._inputs, parts, effects))))
+        weights = examples.weights / examples.weights.mean()
+        lessons = Lessons(inputs, examples.grades, weights)
+        logits = self.learn_networks(lessons, fold, _UNITS, _PENALTY, _STEPS)
+        rows = self._rows_to_calibrate_on(change)
+        self.calibrate(logits[rows], examples.grades[rows], weights[rows] / weights[rows].mean())
+        self.threshold = 0.5
+
+    def predict(self, change: Any) -> np.ndarray:
+        signals = self.signals(change)
+        inputs = self._inputs(signals, _effect(self.words_, *exon_words(signals)))
+        least = _LEAST_IF_ALTERED * np.logical_or(*signals.altered.values())
+        return least + (1 - least) * logistic(self.logits(self.scaled(inputs)))
+
+    def _inputs(self, signals: Signals, by_words: np.ndarray) -> np.ndarray:
+        skipping = np.full(len(by_words), np.nan)
+        is_internal = np.logical_and(*signals.has.values())
+        exons = signals.change.before.take(is_internal)
+        skipping[is_internal] = self.needed_scores("cassette-net", exons)
+        return inputs_of(signals, skipping, by_words)
+
+    def _rows_to_calibrate_on(self, change: Batch) -> np.ndarray:
+        if self.calibrate_on is None:
+            return np.ones(len(change), bool)
+        if not (rows := change.column("study") == self.calibrate_on).any():
+            raise InputError(f"no training row has the study {self.calibrate_on!r}.")
+        return rows
+
+
+def _folds_by_gene(change: Batch) -> np.ndarray:
+    """By row, if the table names too few genes."""
+    genes = change.column("gene") if "gene" in change else np.zeros(len(change))
+    names, gene = np.unique(genes, return_inverse=True)
+    return (gene if len(names) >= 2 * _FOLDS else np.arange(len(change))) % _FOLDS
+
+
+def _word_table(words: list[np.ndarray], examples: Examples, rows: np.ndarray) -> np.ndarray:
+    """How making or breaking each word of an exon goes with the labels."""
+    from scipy import sparse
+
+    rows = rows & (np.minimum(*words).min(axis=1) < 4**WORD)
+    if not rows.any():
+        return np.zeros(4**WORD + 1)
+    row = np.repeat(np.arange(rows.sum()), words[0].shape[1])
+    before, after = (
+        sparse.csr_array((np.ones(len(row)), (row, each[rows].ravel())), (rows.sum(), 4**WORD + 1))
+        for each in words
+    )
+    parts = prefixes(WORD, {2: 0.3, 3: 0.5, 4: 0.7, 5: 0.8, 6: 1})
+    weights = examples.weights[rows] / examples.weights[rows].mean()
+    return ridge(after - before, parts, examples.grades[rows], _WORD_PENALTY, weights)
+
+
+def _effect(table: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return table.take(after).sum(axis=1) - table.take(before).sum(axis=1)

@@ -1,0 +1,1 @@
+"""RNA-seq junction counts, beside an annotation."""
