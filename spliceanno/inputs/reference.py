@@ -12,9 +12,10 @@ import pyarrow as pa
 from spliceanno.arrays import encode, on_one_axis, ranges, run_starts, to_numpy, whole
 from spliceanno.contract.batch import Batch, Scope
 from spliceanno.contract.sources import Spans
+from spliceanno.inputs.annotation.cached import cached_annotation
 from spliceanno.inputs.annotation.loci import Loci, arrange, loci_of
 from spliceanno.inputs.annotation.parts import MINUS, UNSTRANDED, Mark
-from spliceanno.inputs.annotation.reader import Annotation, read_annotation
+from spliceanno.inputs.annotation.reader import Annotation
 from spliceanno.inputs.annotation.selection import traits_of
 from spliceanno.inputs.annotation.splicing import Splicing
 from spliceanno.inputs.build_check import SAMPLED_INTRONS, check_ends, check_sites
@@ -102,7 +103,7 @@ def open_reference(
     genome = genome if isinstance(genome, Genome) else Genome.open(genome)
     names = ContigNames(genome.names, read_aliases(reading.aliases))
     shown_as = output_names(genome.names, rename_contigs)
-    annotation = read_annotation(annotation_path, list(traits_of(selection)), threads)
+    annotation = cached_annotation(annotation_path, list(traits_of(selection)), threads)
     used = encode(annotation.transcripts["chrom"])[1].to_pylist()
     found, missing = match_contigs(used, names, genome, annotation_path)
     annotation = _placed(annotation, genome, found)

@@ -15,7 +15,7 @@ from spliceanno.settings import PathLike
 HEADER = Header([b"##fileformat=VCFv4.2", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"], 0)
 _FORMS = "HGVS, as LDLR:c.191-25A>G, or CONTIG:POS:REF:ALT, as 19-11102638-A-G"
 _PLAIN = re.compile(
-    r"(?i)(\S+?)[:_\s,;-]+(\d[\d,]{0,12})[:_\s,;-]*([ACGTN]+)\s*[:>/_\s,;-]\s*([ACGTN]+)"
+    r"(?i)(?!.*:[cngpr]\.)(\S+?)[:_\s,;-]+(\d[\d,]{0,12})[:_\s,;-]*([ACGTN]+)\s*[:>/_\s,;-]\s*([ACGTN]+)"
 )
 _LINES_PER_BLOCK = 20_000
 
@@ -74,11 +74,10 @@ def _listed(path: PathLike, lines: list[bytes], reference: Reference) -> Iterato
 
 def _record(text: str, hgvs: Hgvs) -> str:
     """What was typed becomes the ID."""
-    if plain := _PLAIN.fullmatch(text.strip()):
+    if (allele := hgvs.allele(text)) is None:
+        if not (plain := _PLAIN.fullmatch(text.strip())):
+            raise Unfit(f"it is not {_FORMS}")
         position = int(plain[2].replace(",", ""))
-        allele: Allele | None = Allele(plain[1], position, plain[3].upper(), plain[4].upper())
-    elif (allele := hgvs.allele(text)) is None:
-        raise Unfit(f"it is not {_FORMS}")
-    assert allele is not None
-    name = re.sub(r"[\s;,]+", "_" if plain else "", text.strip())[:200]
+        allele = Allele(plain[1], position, plain[3].upper(), plain[4].upper())
+    name = re.sub(r"[\s;,]+", "_", text.strip())[:200]
     return f"{allele.contig}\t{allele.position}\t{name}\t{allele.ref}\t{allele.alt}\t.\t.\t.\n"

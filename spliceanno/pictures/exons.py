@@ -21,7 +21,8 @@ def exon_panels(locus: Locus, wanted: str) -> list[Panel]:
     exon = _numbered(locus, int(wanted)) if wanted.isdigit() else _in_view(locus)
     around = [i for i in locus.introns if exon["start"] == i["end"] or exon["end"] == i["start"]]
     view = min(i["start"] for i in around) - 100, max(i["end"] for i in around) + 100
-    locus, axis = replace(locus, view=view), GenomeAxis(view, locus.transcripts)
+    in_view = [t for t in locus.transcripts if t["start"] < view[1] and t["end"] > view[0]]
+    locus, axis = replace(locus, view=view, transcripts=in_view), GenomeAxis(view, in_view)
     overview = [transcripts_panel(locus, axis), *junction_panels(locus, axis)]
     return overview + [panel_at(locus, exon, site) for site in SITES]
 
@@ -53,7 +54,8 @@ def panel_at(locus: Locus, exon: Row, site: str) -> Panel:
     junction = exon["start"] if (site == "acceptor") == (step == 1) else exon["end"]
     start, end = sorted(junction + step * offset for offset in _SHOWN[site])
     own = [row for row in locus.sites if row.get("acceptor") == exon["acceptor"]]
-    scores = {locus.site_title.lower(): locus.scores(own, start, end, strand)["score"][::step]}
+    found = locus.scores(own, start, end, strand)["score"][::step]
+    scores = {} if np.isnan(found).all() else {locus.site_title.lower(): found}
     if (site_score := exon.get(f"{site}_score")) is not None:
         scores[site] = np.full(end - start, np.nan)
         scores[site][-_SHOWN[site][0] - (site == "acceptor")] = site_score

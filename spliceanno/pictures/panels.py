@@ -1,5 +1,6 @@
 """Panels of `spliceanno plot`: scored positions from afar, and bases close up."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -36,7 +37,7 @@ def save(path: Path, panels: Sequence[Panel]) -> None:
         figure = Figure(figsize=size, layout="constrained")
         grid = figure.subplots(len(panels), height_ratios=heights, squeeze=False)
         for panel, axes in zip(panels, grid[:, 0], strict=True):
-            axes.set_title(panel.title, loc="left", fontsize=10)
+            axes.set_title(textwrap.fill(panel.title, 125), loc="left", fontsize=10)
             panel.draw(axes)
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
 

@@ -32,7 +32,8 @@ from spliceanno.inputs.annotation.splicing import Listing, Splicing
 from spliceanno.inputs.genome import Genome
 
 SITE_ALTERED = "splice_site_altered"
-_NEARLY_AS_HIGH = 0.8
+_NEARLY_AS_HIGH, _ALIKE_WITHIN = 0.2, 0.03
+"""Below the highest by this share of it, or by this much."""
 
 
 class Pairs(NamedTuple):
@@ -123,8 +124,9 @@ class Comparer:
         keys = np.union1d(self._touched(near[0], edits, edit_of), altered)
         allele, entry = np.divmod(keys, max(len(self.listing), 1))
         if self.comparison.canonical_first:
-            is_canonical = self.listing.batch(scope).take(entry).column("canonical")
-            order = np.lexsort((~is_canonical, allele))
+            elements = self.listing.batch(scope).take(entry)
+            lacks_cds = np.isnan(elements.column("mrna_cds_start"))
+            order = np.lexsort((lacks_cds, ~elements.column("canonical"), allele))
             keys, allele, entry = keys[order], allele[order], entry[order]
         reason = np.array(["", *faults], object)[fault[allele]]
         reason[np.isin(keys, altered)] = SITE_ALTERED
@@ -212,9 +214,8 @@ class Comparer:
         rank = np.where(is_altered, np.nan, rank)
         top = first_highest(rank, allele)
         highest = rank[top][np.cumsum(run_starts(allele)) - 1]
-        speaker = first_highest(
-            (rank >= highest - (1 - _NEARLY_AS_HIGH) * np.abs(highest)) + 0 * rank, allele
-        )
+        leeway = np.maximum(_NEARLY_AS_HIGH * np.abs(highest), _ALIKE_WITHIN)
+        speaker = first_highest((rank >= highest - leeway) + 0 * rank, allele)
         is_scored, fields = ~np.isnan(rank[top]), {}
         for number, (pattern, column) in enumerate(comparison.fields.items()):
             row = np.full(alleles, -1)
