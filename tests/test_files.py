@@ -1,13 +1,16 @@
 """Every kind of input, compressed in any way, cut or zeroed."""
 
 import gzip
+import os
 from pathlib import Path
 
 import pysam
 import pytest
 from xopen import xopen
 
-from helpers import branchpoint_table, fasta, gtf, small_gene, tool, write
+import spliceanno
+from helpers import branchpoint_table, fasta, gtf, rows, small_gene, tool, write
+from spliceanno.inputs.annotation import cached
 
 BASES, EXONS = small_gene()
 VCF = "##fileformat=VCFv4.2\n##contig=<ID=1>\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
@@ -73,3 +76,19 @@ def test_nul_bytes_are_an_error(cli, name):
 def test_a_last_line_without_an_end_gets_a_warning(cli, name):
     write(name, Path(name).read_bytes()[:-1])
     assert f"warning: {name} ends without a line end" in cli(*COMMANDS[name]).err
+
+
+def test_a_cached_annotation_is_not_parsed_again_and_never_stale(monkeypatch, caplog):
+    monkeypatch.setattr(cached, "SMALLEST_CACHED", 0)
+    path = write("genes.gtf", gtf([(1, 100), (201, 300)]).rstrip("\n"))
+    first, state = rows(spliceanno.extract(path)), path.stat()
+    with monkeypatch.context() as patch:
+        patch.setattr(cached, "read_annotation", None)
+        caplog.clear()
+        assert rows(spliceanno.extract(path)) == first
+        assert "without a line end" in caplog.text
+    path.write_text(path.read_text().replace("201", "251"))
+    os.utime(path, ns=(state.st_atime_ns, state.st_mtime_ns))
+    assert rows(spliceanno.extract(path), "end") == [(250,)]
+    monkeypatch.setenv("SPLICEANNO_CACHE", str(path / "no folder"))
+    assert rows(spliceanno.extract(path), "end") == [(250,)]

@@ -1,5 +1,7 @@
 """The signal that an allele changes most, in words."""
 
+from functools import partial
+
 import numpy as np
 
 from spliceanno_risk.signals import SITES, Shift, Signals
@@ -22,9 +24,7 @@ def causes(signals: Signals) -> np.ndarray:
         "donor": signals.has["donor"] & (distance["donor"] >= -3) & (distance["donor"] < 8),
     }
     donor_falls_more = fall["donor"] > fall["acceptor"]
-    weaker = Shift(
-        *np.where(donor_falls_more, own["donor"][:2], own["acceptor"][:2]), signals.offset
-    )
+    weaker = Shift._make(map(partial(np.where, donor_falls_more), own["donor"], own["acceptor"]))
     is_weakened = np.maximum(*fall.values()) >= _CLEAR_FALL
     in_tract = (distance["acceptor"] >= _TRACT.start) & (distance["acceptor"] < _TRACT.stop)
     is_hit = branch.hits_base | branch.hits_minus_2

@@ -34,8 +34,8 @@ def inputs_of(signals: Signals, skipping: np.ndarray, by_words: np.ndarray) -> n
         columns += [signals.altered[site]]
         zone = np.digitize(signals.distance[site], _ZONES[site])
         columns += [signals.has[site] & (zone == n + 1) for n in range(len(_ZONES[site]) - 1)]
-    total = Shift(*(own["acceptor"][n] + own["donor"][n] for n in range(2)), signals.offset)
-    columns += [np.arcsinh(total.rise), np.minimum(*(own[site].after for site in SITES))]
+    columns += [np.arcsinh(own["acceptor"].rise + own["donor"].rise)]
+    columns += [np.minimum(own["acceptor"].after, own["donor"].after)]
     columns += [branch.best.before, branch.best.rise, branch.own.rise, branch.lost]
     columns += [log_odds(branch.best.after, 0.02) - log_odds(branch.best.before, 0.02)]
     columns += [branch.hits_base, branch.hits_minus_2, branch.new_ag]

@@ -137,8 +137,8 @@ class Signals:
         before[is_old] = self._logits(site, self._around[0], rows[is_old], was_at[is_old])
 
         gain = np.logaddexp(after, -4) - np.logaddexp(before, -4)
-        order = np.lexsort((gain, rows))
-        found = Shift(*np.full((2, len(self.change)), NO_SITE), self.offset.copy())
+        order, nothing = np.lexsort((gain, rows)), np.full(len(self.change), NO_SITE)
+        found = Shift(nothing, nothing.copy(), self.offset.copy())
         found.before[rows[order]], found.after[rows[order]] = before[order], after[order]
         first = np.where(self.is_nearer_donor, start[:, 0] - self.change.length, start[:, 0])
         found.offset[rows[order]] = first[rows[order]] + was_at[order]

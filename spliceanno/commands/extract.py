@@ -11,9 +11,9 @@ import pyarrow as pa
 from spliceanno.contract.bases import decode
 from spliceanno.contract.sources import read_sequences
 from spliceanno.engine.summary import reasons
+from spliceanno.inputs.annotation.cached import cached_annotation
 from spliceanno.inputs.annotation.context import NAME_COLUMNS
 from spliceanno.inputs.annotation.loci import arrange
-from spliceanno.inputs.annotation.reader import read_annotation
 from spliceanno.inputs.annotation.selection import traits_of
 from spliceanno.inputs.annotation.splicing import UNITS, Listing, Splicing
 from spliceanno.inputs.genome import Genome
@@ -49,7 +49,7 @@ def extract_batches(
     """Like `extract`, some loci at a time."""
     reference, unit = None, "exon" if exons else "intron"
     if genome is None:
-        annotated = read_annotation(annotation, list(traits_of(selection)), cores.count)
+        annotated = cached_annotation(annotation, list(traits_of(selection)), cores.count)
         nowhere = np.full(len(annotated.transcripts), -1)
         annotated.transcripts = annotated.transcripts.append_column("sequence", [nowhere])
         loci = arrange(annotated, selection)

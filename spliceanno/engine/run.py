@@ -11,8 +11,6 @@ from spliceanno.engine.lineup import Lineup
 from spliceanno.engine.tasks import Job, Tally, run_part, run_part_on_worker
 from spliceanno.inputs.reference import Reference
 
-tqdm.monitor_interval = 0  # its monitor is a thread, and this process forks
-
 
 def run_job(
     job: Job,

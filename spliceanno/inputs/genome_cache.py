@@ -5,11 +5,13 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import pysam
+from tqdm import tqdm
 
 from spliceanno import cache
 from spliceanno.errors import InputError, some_of
@@ -23,6 +25,7 @@ PIECE_MARK = "\x01"
 _NAME = "genome.fa"
 _TWO_BIT_SIGNATURES = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")
 
+tqdm.monitor_interval = 0  # for all bars: the monitor is a thread, and `annotate` forks
 log = logging.getLogger("spliceanno")
 
 
@@ -99,19 +102,34 @@ def _derive(path: PathLike, fasta: Path, entries: list[Entry] | None) -> None:
         # Other compression, uneven lines or blank lines: htslib needs a regular copy.
         fasta.unlink(missing_ok=True)
         with open_bytes(path) as stream, fasta.open("wb") as copy:
-            entries = _write_unwrapped(stream, copy, path)
+            entries = _write_unwrapped(_blocks(stream, path), copy, path)
     extra = [piece for e in entries if e.length >= 2 * PIECE for _, piece in pieces(e)]
     Path(f"{fasta}.fai").write_text("".join(entry.line() for entry in entries + extra), "utf-8")
 
 
-def _write_unwrapped(stream: BinaryIO, copy: BinaryIO, path: PathLike) -> list[Entry]:
-    starts: list[tuple[str, int]] = []
-    ends: list[int] = []
-    while block := stream.read(BLOCK_SIZE):
+def _blocks(stream: BinaryIO, path: PathLike) -> Iterator[bytes]:
+    """None ends within a header. The next is unpacked while the caller writes this one."""
+
+    def read() -> bytes:
+        block = stream.read(BLOCK_SIZE)
         if b"\0" in block:
             raise InputError(f"{path} holds {NUL_BYTES}")
-        if block.rfind(b">") > block.rfind(b"\n"):
-            block += stream.readline(BLOCK_SIZE)
+        ends_in_header = b">" in block[block.rfind(b"\n") + 1 :]
+        return block + stream.readline(BLOCK_SIZE) if ends_in_header else block
+
+    bar = tqdm(desc="unpacking the genome", unit="B", unit_scale=True, leave=False, disable=None)
+    with bar, ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(read)
+        while block := coming.result():
+            coming = pool.submit(read)
+            bar.update(len(block))
+            yield block
+
+
+def _write_unwrapped(blocks: Iterator[bytes], copy: BinaryIO, path: PathLike) -> list[Entry]:
+    starts: list[tuple[str, int]] = []
+    ends: list[int] = []
+    for block in blocks:
         before, *records = re.split(rb">([^\r\n]*)", block) if b">" in block else [block]
         copy.write(before.translate(None, b" \t\r\n") if starts else b"")
         for header, bases in zip(records[::2], records[1::2], strict=True):

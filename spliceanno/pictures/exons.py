@@ -64,7 +64,7 @@ def panel_at(locus: Locus, exon: Row, site: str) -> Panel:
     title = f"The {site} of {place}, 5' to 3'"
     if site == "acceptor":
         title += f": {look.score_label} {exon['score']:.2f}"
-        title += f" ({exon[look.explanation]})" if exon.get(look.explanation or "") else ""
+        title += f" ({why})" if (why := exon.get(look.explanation or "")) else ""
         title += f", inclusion {exon['inclusion']:.2f}" if exon.get("inclusion") is not None else ""
     places, shaded = range(start + 1, end + 1)[::step], [(exon["start"] + 1, exon["end"], EXON)]
     return bases_panel(title, places, locus.bases(start, end, strand), scores, "", shaded)

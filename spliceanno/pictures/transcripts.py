@@ -38,7 +38,7 @@ def transcripts_panel(locus: Locus, axis: GenomeAxis) -> Panel:
                 row, transcript["start"] + 0.5, transcript["end"] + 0.5, "#777777", lw=0.7, zorder=1
             )
             blocks = np.array([transcript["exon_starts"], transcript["exon_ends"]]).T
-            colours = [colour_of.get((*block, strand), _UNSCORED) for block in blocks.tolist()]
+            colours = [colour_of.get((a, b, strand), _UNSCORED) for a, b in blocks.tolist()]
             cds = np.clip(blocks, transcript["cds_start"] or 0, transcript["cds_end"] or 0)
             for parts, height in ((blocks, 0.36), (cds, 0.76)):
                 rows = np.flatnonzero(parts[:, 1] > parts[:, 0])
