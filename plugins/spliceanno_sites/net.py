@@ -22,7 +22,7 @@ class SpliceSiteNet(SitePredictor):
     windows = WINDOWS
 
     def __init__(
-        self, teacher_epochs: float = 12, student_passes: int = 30, checkpoints: str | None = None
+        self, teacher_epochs: float = 8, student_passes: int = 12, checkpoints: str | None = None
     ) -> None:
         if min(teacher_epochs, student_passes) <= 0:
             raise ValueError("the numbers must be above 0")

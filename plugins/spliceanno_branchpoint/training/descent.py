@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from spliceanno_branchpoint.training.layers import Network
-from spliceanno_shared.training.descent import descend
+from spliceanno_shared.training.descent import descend, half_precision
 
 BATCH = 256
 RATE = 0.01
@@ -49,6 +49,5 @@ def probabilities(network: Network, codes: np.ndarray) -> np.ndarray:
 
 
 def _logits(network: Network, codes: Tensor) -> Tensor:
-    # Half precision pays only where the processor has instructions for it.
-    with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+    with half_precision():
         return network(codes)

@@ -43,6 +43,11 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     return matrix
 
 
+def half_precision() -> torch.autocast:
+    """It pays only where the processor has instructions for it."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 def descend(
     network: nn.Module, losses: Iterable[Tensor], steps: int, rate: float, decay: float, title: str
 ) -> None:

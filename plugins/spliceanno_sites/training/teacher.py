@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from spliceanno import N
-from spliceanno_shared.training.descent import descend, train_once
+from spliceanno_shared.training.descent import descend, half_precision, train_once
 from spliceanno_shared.training.layers import Convolution, as_image
 from spliceanno_sites.training.stream import UNLABELLED, Stream, one_pass, with_gaps
 
@@ -31,10 +31,11 @@ class Teacher(nn.Module):
         self.prior = nn.Parameter(torch.tensor([0.0, -6, -6]).view(1, 3, 1))
 
     def forward(self, codes: Tensor) -> Tensor:
-        x = functional.relu(self.stem(as_image(torch.eye(6)[codes.long(), :4])))
-        for block in self.blocks:
-            x = x + functional.relu(block(x))
-        return self.heads(x)[:, :, 0] / 4 + self.prior
+        with half_precision():
+            x = functional.relu(self.stem(as_image(torch.eye(6)[codes.long(), :4])))
+            for block in self.blocks:
+                x = x + functional.relu(block(x))
+        return self.heads(x.float())[:, :, 0] / 4 + self.prior
 
     @torch.no_grad()
     def logits(self, codes: np.ndarray) -> np.ndarray:
