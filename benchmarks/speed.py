@@ -1,225 +1,203 @@
-"""Time and memory, as ratios within one run. Needs gffread and bcftools, and 6 GB of disk."""
+"""Time and memory, as ratios within one run. Needs gffread and bcftools, and 8 GB of disk."""
 
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pysam
-from spliceanno.engine.scoring import BATCH_SIZE, split
-from spliceanno.inputs.annotation.elements import Splicing
 from threadpoolctl import threadpool_limits
 
 import human_sized
+import made_up_inputs
+import spliceai_peer
 import spliceanno
-from common import arguments, chr19, compare, table
-from models import every_snv
-from spliceanno.contract.plugin import Plugin
+from common import arguments, chr15, chr19, species_genomes, table
 from spliceanno.contract.registry import Registry
-from spliceanno.inputs.annotation.selection import Selection
-from spliceanno.inputs.reference import genome_batch, open_reference, spans_of
+from spliceanno.engine.models import Models
+from spliceanno.inputs.reference import open_reference
+from spliceanno.settings import Reading
+from timing import Run, compare
+from variants import HEADER, every_snv
+
+TILES = 20
+ROWS_OF_CHR19 = {"introns": 20_191, "branchpoints": 15_000, "cassette_exons": 13_500}
+"""All its introns, and nearly all its 3' splice sites and internal exons."""
 
 
-def annotate(
-    work: Path, *more: object, genome: str = "genome.fa", genes: str = "genes.gtf"
-) -> list[object]:
-    return ["spliceanno", "annotate", work / genome, work / genes, "-o", work / "out", *more]
+def annotate(work: Path, *more: object, genome: str = "genome.fa", genes: str = "genes.gtf") -> Run:
+    command = ["spliceanno", "annotate", work / genome, work / genes, "-o", work / "out", *more]
+    suffix = "bed.gz" if "--bgzip" in more else "bed"
+    rows = {work / f"out/{track}.{suffix}": TILES * n for track, n in ROWS_OF_CHR19.items()}
+    return Run(command, rows, empty_cache=True)
 
 
 def genome(data: Path, work: Path) -> None:
-    gffread = [
-        "gffread",
-        work / "genes.gtf",
-        "-g",
-        work / "genome.fa",
-        "-w",
-        work / "transcripts.fa",
-    ]
-    others = {
-        name: annotate(work, genes=name) for name in ("genes.gtf.gz", "genes.gff3", "genes.gff3.gz")
-    }
-    others |= {"genome.fa.bgz": annotate(work, genome="genome.fa.bgz")}
-    compare(
-        {"annotate": annotate(work), "gffread": gffread, "one core": annotate(work, "--threads", 1)}
-        | others
-    )
+    cut = ["gffread", work / "genes.gtf", "-g", work / "genome.fa", "-w", work / "transcripts.fa"]
+    runs = {"gffread -w": Run(cut, {work / "transcripts.fa": TILES * 12_000}, counted=b">")}
+    runs |= {"annotate": annotate(work), "--threads 1": annotate(work, "--threads", 1)}
+    compare(runs | {"the annotation cached": annotate(work)._replace(empty_cache=False)})
+
+
+def compressed(data: Path, work: Path) -> None:
+    if not (packed := work / "genome.fa.gz").exists():
+        subprocess.run(["gzip", "--keep", "-1", work / "genome.fa"], check=True)
+    runs = {"annotate": annotate(work)}
+    runs |= {name: annotate(work, genes=name) for name in ("genes.gtf.gz", "genes.gff3.gz")}
+    runs |= {name: annotate(work, genome=name) for name in ("genome.fa.bgz", packed.name)}
+    unpacked = work / "unpacked.fa"
+    runs["gzip -d"] = Run(["gzip", "-dc", packed], {unpacked: TILES}, b">", stdout=unpacked)
+    compare(runs, repeats=1)
 
 
 def outputs(data: Path, work: Path) -> None:
     added = {name: ["--format", f"bed,gff3,{name}"] for name in ("tsv", "bigbed", "bigwig")}
-    added |= {"bgzip": ["--bgzip"], "report": ["--report"], "hub": ["--hub", "--assembly", "hg38"]}
-    compare(
-        {"annotate": annotate(work)}
-        | {f"+ {name}": annotate(work, *more) for name, more in added.items()}
-    )
+    added |= {name: [f"--{name}"] for name in ("bgzip", "report", "merge")}
+    runs = {f"+ {name}": annotate(work, *more) for name, more in added.items()}
+    compare({"annotate": annotate(work)} | runs, repeats=1)
 
 
-def tenfold(data: Path, work: Path) -> None:
-    """Needs 30 GB more."""
-    if not (work / "tenfold/genes.gtf").exists():
-        human_sized.build(data, work / "tenfold", 200, variants=False)
-    compare({"20 tiles": annotate(work), "200 tiles": annotate(work / "tenfold")}, repeats=1)
+def junctions(data: Path, work: Path) -> None:
+    if not (sheet := work / "samples.tsv").exists():
+        made_up_inputs.write_junctions(work, samples=100, junctions=300_000)
+    counted = annotate(work, "--junctions", sheet)
+    counted = counted._replace(rows={work / "out/introns.gff3": 400_000}, counted=b"reads=[1-9]")
+    compare({"annotate": annotate(work), "100 samples of 300,000 junctions": counted}, repeats=1)
+
+
+def again(data: Path, work: Path) -> None:
+    """Small questions of the human-sized input, once its annotation is in the cache."""
+    inputs, gene = [work / "genome.fa", work / "genes.gtf"], ["--gene", "LDLR_3"]
+    spliceanno.extract(inputs[1], gene=gene[1])
+    demo, track, vcf, picture = (work / name for name in ("demo", "gene", "one.vcf", "gene.svg"))
+    runs = {
+        "demo": (["demo", "-o", demo], {demo / "introns.bed": 323}),
+        "one gene": (["annotate", *inputs, *gene, "-o", track], {track / "introns.bed": 17}),
+        "one variant": (["variants", *inputs, "chr3-11102638-A-G", "-o", vcf], {vcf: 10}),
+        "one plot": (["plot", *inputs, *gene, "-o", picture], {picture: 500}),
+    }
+    compare({name: Run(["spliceanno", *words], rows) for name, (words, rows) in runs.items()}, 5)
 
 
 def scaffolds(data: Path, work: Path) -> None:
-    """The same 100,000 one-intron genes, on one contig and on a scaffold each."""
-    introns = [
-        s[:60] + s[-140:]
-        for s in spliceanno.extract(*chr19(data)[::-1], min_intron=200)["sequence"]
-    ]
-    genes = [
-        "ACGTTGCAAG" * 5 + introns[n % len(introns)] + "GATTACAGGC" * 5 for n in range(100_000)
-    ]
-    (work / "one.fa").write_text(">s\n" + "\n".join(genes) + "\n")
-    (work / "many.fa").write_text("".join(f">s{n}\n{bases}\n" for n, bases in enumerate(genes)))
-    row = '{}\t.\texon\t{}\t{}\t.\t+\t.\tgene_id "g{n}"; transcript_id "t{n}";\n'
-    for name, place in (("one", lambda n: ("s", 300 * n)), ("many", lambda n: (f"s{n}", 0))):
-        places = enumerate(map(place, range(len(genes))))
-        (work / f"{name}.gtf").write_text(
-            "".join(
-                row.format(c, at + a, at + a + 49, n=n) for n, (c, at) in places for a in (1, 251)
+    runs = {}
+    for count in (3000, 30_000):
+        made_up_inputs.write_scaffolds(data, work, count)
+        for name in (f"one{count}", f"many{count}"):
+            run = annotate(
+                work, "--format", "bed,bigbed,bigwig", genome=f"{name}.fa", genes=f"{name}.gtf"
             )
-        )
-    compare(
-        {name: annotate(work, genome=f"{name}.fa", genes=f"{name}.gtf") for name in ("one", "many")}
-    )
+            runs[name] = run._replace(rows={work / "out/introns.bed": count})
+    compare(runs, repeats=1)
 
 
 def commands(data: Path, work: Path) -> None:
-    ends = [bases[-100:] for bases in spliceanno.extract(*chr19(data)[::-1])["sequence"]]
-    for name, count in (("1", 1), ("100k", 100_000), ("1M", 1_000_000)):
-        (work / f"{name}.fa").write_text(
-            "".join(f">{n}\n{ends[n % len(ends)]}\n" for n in range(count))
-        )
-    mercer, exons = (
-        data / "data/branchpoints/human_mercer.tsv.gz",
-        data / "data/cassette/exons.tsv.gz",
-    )
-    small, paper = (
-        [*chr19(data), "-o", work / "small"],
-        ["-p", "branchpoint-lrem", "-p", "cassette-svm"],
-    )
-    python = ["import spliceanno, sys; spliceanno.annotate(*sys.argv[1:])", *annotate(work)[2:4]]
+    ends = [bases[-100:] for bases in spliceanno.extract(*chr15(data)[::-1])["sequence"]]
+    (work / "ends.fa").write_text("".join(f">{n}\n{ends[n % len(ends)]}\n" for n in range(10**5)))
+    fungus, out = species_genomes(data)["zymoseptoria_tritici"], work / "small"
+    printed, model = work / "printed.txt", work / "trained.model"
+    star = data / "data/species/homo_sapiens_chr19/SJ.out.tab.gz"
+    reference = ["--genome", chr19(data)[0], "--annotation", chr19(data)[1]]
     runs = {
-        "--help": ["--help"],
-        "demo": ["demo", "-o", work / "demo"],
-        "annotate, chr19": ["annotate", *small],
-        "annotate, chr19, the papers' models": ["annotate", *small, *paper],
-        "annotate --region, human-sized": annotate(work, "--region", "chr3:11,000,000-12,000,000")[
-            1:
-        ],
-        "plot --gene, chr19": ["plot", *chr19(data), "--gene", "LDLR", "-o", work / "gene.png"],
-        "extract, human-sized": ["extract", work / "genes.gtf"],
-        "extract --genome, human-sized": [
-            "extract",
-            work / "genes.gtf",
-            "--genome",
-            work / "genome.fa",
-        ],
-        **{f"predict, {name}": ["predict", work / f"{name}.fa"] for name in ("1", "100k", "1M")},
-        "train branchpoint-lrem": ["train", "branchpoint-lrem", mercer, "-o", work / "model"],
-        "train cassette-net": ["train", "cassette-net", exons, "-o", work / "model"],
-        "evaluate branchpoint-net --trained": ["evaluate", "branchpoint-net", mercer, "--trained"],
+        "--help": (["--help"], {printed: 10}),
+        "annotate, chr15": (["annotate", *chr15(data), "-o", out], {out / "introns.bed": 13_000}),
+        "annotate --merge --report --hub, a fungus": (
+            ["annotate", *fungus, "-o", out, "--merge", "--report", "--hub"],
+            {out / "merged.gff3": 30_000},
+        ),
+        "extract, human-sized": (["extract", work / "genes.gtf"], {printed: 403_820}),
+        "predict, 100,000 sequences": (["predict", work / "ends.fa"], {printed: 10**5}),
+        "train cassette-net --junctions, chr19": (
+            ["train", "cassette-net", "--junctions", star, *reference, "-o", model],
+            {model: 1},
+        ),
     }
-    everything = {name: ["spliceanno", *words] for name, words in runs.items()}
-    compare(
-        everything | {"annotate() in Python, human-sized": [sys.executable, "-c", *python]},
-        repeats=1,
+    timed = {
+        n: Run(["spliceanno", *words], rows, stdout=printed) for n, (words, rows) in runs.items()
+    }
+    script = (
+        "import spliceanno, sys; print('\\n' * len(spliceanno.annotate(*sys.argv[1:])['introns']))"
     )
-    spliceanno.predict(ends[0])
+    in_python = [sys.executable, "-c", script, work / "genome.fa", work / "genes.gtf"]
+    timed["annotate() in Python, human-sized"] = Run(
+        in_python, {printed: 403_820}, empty_cache=True, stdout=printed
+    )
+    compare(timed, repeats=1)
     calls = rate(lambda: list(map(spliceanno.predict, ends[:500])), 500)
     print(f"predict() on one sequence: {1000 / calls:.2f} ms\n")
 
 
-def rate(work: Callable[[], object], count: int) -> int:
+def rate(work: Callable[[], object], count: int) -> float:
     """Per CPU second, at best of three."""
     seconds = []
     for _ in range(3):
         began = time.process_time()
         work()
         seconds.append(time.process_time() - began)
-    return int(round(count / min(seconds), -1))
+    return count / min(seconds)
 
 
-def plugins(data: Path, work: Path) -> None:
-    """On chr19, with the cutting of windows and every feature included."""
-    reference, registry, rows = open_reference(*chr19(data), Selection()), Registry(), []
-    splicing = Splicing(reference.loci.transcripts, 20)
-    elements = {"intron": splicing.acceptors, "exon": splicing.exons}
-    reference.genome.hold_around(spans_of(splicing.introns), spans_of(splicing.exons))
-    for plugin in registry.classes(Plugin):
-        if plugin.name != "branchpoint-linear":
-            is_feature = plugin.kind == "feature"
-            run = (
-                registry.feature(plugin.name).transform
-                if is_feature
-                else registry.predictor(plugin.name).predict
-            )
-            batch = genome_batch(plugin.element, elements[plugin.element], reference.genome)
-            with threadpool_limits(1):
-                speed = rate(
-                    lambda run=run, batch=batch: list(map(run, split(batch, BATCH_SIZE))),
-                    len(batch),
-                )
-            rows.append([plugin.kind, plugin.name, f"{speed:,}"])
-    table(["kind", "name", "elements per CPU second"], rows)
+def models(data: Path, work: Path) -> None:
+    """On chr15, with the cutting of windows, every feature and every needed model included."""
+    reference, rows = open_reference(*chr15(data), None, Reading(), 1), []
+    splicing = reference.splicing()
+
+    def score(model: spliceanno.Predictor, unit: str) -> None:
+        for part in reference.batch(splicing, unit).parts():
+            assert len(model.scores(part)) == len(part)
+
+    units = {f"branchpoint-{name}": "acceptor" for name in ("net", "lrem", "gaem")}
+    for name, unit in (units | {"cassette-net": "exon", "cassette-svm": "exon"}).items():
+        (model,) = Models(Registry(), [name]).chosen()
+        with threadpool_limits(1):
+            speed = rate(partial(score, model, unit), len(splicing.listing(unit)))
+        rows.append([name, f"{speed:,.0f}"])
+    table(["model", "elements per CPU second"], rows)
 
 
 def variants(data: Path, work: Path) -> None:
-    """Five million records with one sample, spread over chr19's 20 tiles as in a human genome."""
     if not (work / "calls.bcf").exists():
-        write_calls(work)
-    command = ["spliceanno", "variants", work / "genome.fa", work / "genes.gtf"]
-    runs = {"no records": [*command, work / "none.vcf"]}
+        made_up_inputs.write_calls(work)
+    command, runs = ["spliceanno", "variants", work / "genome.fa", work / "genes.gtf"], {}
     for suffix, flag in (("vcf", "v"), ("vcf.gz", "z"), ("bcf", "b")):
-        files = [work / f"calls.{suffix}", "-o", work / f"scored.{suffix}"]
-        runs |= {
-            f"bcftools view, {suffix}": ["bcftools", "view", f"-O{flag}", *files],
-            f"variants, {suffix}": [*command, *files],
-        }
-    costs = compare(runs)
-    for suffix in ("vcf", "vcf.gz", "bcf"):
-        ours = costs[f"variants, {suffix}"].wall - costs["no records"].wall
-        ratio = ours / costs[f"bcftools view, {suffix}"].wall
-        print(f"{suffix}: {ratio:.2f} times bcftools, beyond the annotation")
-    count = every_snv(data, work / "dense.vcf", -50, -3, acceptors=5000)
-    small = ["spliceanno", "variants", *chr19(data), "--threads", 1]
-    costs = compare({name: [*small, work / f"{name}.vcf"] for name in ("none", "dense")})
-    speed = count / (costs["dense"].cpu - costs["none"].cpu)
-    print(f"{speed:,.0f} alleles in branchpoint regions per CPU second\n")
-
-
-def write_calls(work: Path) -> None:
-    header = "##fileformat=VCFv4.2\n" + "".join(f"##contig=<ID=chr{n}>\n" for n in range(1, 21))
-    header += '##INFO=<ID=DP,Number=1,Type=Integer,Description="">\n'
-    header += '##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
-    header += '##FORMAT=<ID=GQ,Number=1,Type=Integer,Description="">\n'
-    header += "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tS\n"
-    (work / "none.vcf").write_text(header)
-    random = np.random.default_rng(0)
-    with pysam.FastaFile(str(work / "genome.fa")) as fasta, (work / "calls.vcf").open("w") as out:
-        out.write(header)
-        for contig in fasta.references:
-            bases = fasta.fetch(contig)
-            for at in np.sort(random.integers(100_000, len(bases) - 20_000, 250_000)).tolist():
-                ref = bases[at : at + (4 if at % 10 == 0 else 1)]
-                alt = ref[0] + "TG" * (at % 10 == 1) if at % 10 < 2 else "GA"[ref == "G"]
-                call = f"{at % 997}\tPASS\tDP={at % 61}\tGT:GQ\t0/1:{at % 99}"
-                out.write(f"{contig}\t{at + 1}\t.\t{ref}\t{alt}\t{call}\n")
-    for suffix, flag in (("vcf.gz", "z"), ("bcf", "b")):
-        subprocess.run(
-            ["bcftools", "view", f"-O{flag}", "-o", work / f"calls.{suffix}", work / "calls.vcf"],
-            check=True,
+        files = [work / f"calls.{suffix}", "-o", scored := work / f"scored.{suffix}"]
+        runs[f"bcftools view, {suffix}"] = Run(
+            ["bcftools", "view", f"-O{flag}", *files], {scored: 10}
         )
+        runs[f"variants, {suffix}"] = Run([*command, *files], {scored: 500_000}, b":exon", True)
+    compare(runs, repeats=1)
+
+
+def alleles(data: Path, work: Path) -> None:
+    """Every substitution from 100 nt before 1,000 acceptors to 50 nt after them."""
+    count = every_snv(data, work / "dense.vcf", -100, 50, acceptors=1000)
+    (work / "none.vcf").write_text(HEADER)
+    command = [
+        "spliceanno",
+        "variants",
+        *chr19(data),
+        "--threads",
+        1,
+        "-o",
+        out := work / "out.vcf",
+    ]
+    runs = {"no records": Run([*command, work / "none.vcf"], {out: 1})}
+    runs["dense"] = Run([*command, work / "dense.vcf"], {out: int(0.99 * count)}, b"SPLICE_RISK=")
+    costs = compare(runs, repeats=1)
+    print(f"{count / (costs['dense'].cpu - costs['no records'].cpu):,.0f} alleles per CPU second")
+    if spliceai_peer.is_installed():
+        spliceai_peer.networks()
+        # It scores 50 nt on either side of a variant, on both alleles.
+        speed = rate(lambda: [spliceai_peer.site_scores("A" * 101) for _ in range(2)], 1)
+        print(f"SpliceAI's networks alone: {speed:.2f} alleles per CPU second")
 
 
 if __name__ == "__main__":
-    sections = ["genome", "outputs", "commands", "plugins", "variants", "scaffolds", "tenfold"]
-    given = arguments(__doc__, sections, work=True)
+    sections = [genome, compressed, outputs, junctions, again, scaffolds, commands, models]
+    given = arguments(__doc__, [s.__name__ for s in [*sections, variants, alleles]], work=True)
     if not (given.work / "genome.fa.bgz.gzi").exists():
-        human_sized.build(given.data, given.work, 20)
+        human_sized.build(given.data, given.work, TILES)
     for section in given.only:
         print(f"## {section}\n")
         globals()[section](given.data, given.work)

@@ -16,6 +16,8 @@ from spliceanno_shared.word_tables import prefixes, ridge
 
 _FOLDS, _UNITS, _PENALTY, _STEPS = 5, 24, 0.5, 2000
 _WORD_PENALTY = 300
+_MISSED = 0.05
+"""The share of disruptive calibration rows below the threshold, which is rounded down."""
 _LEAST_IF_ALTERED = 0.8
 """An allele that alters a site's two bases may be any deletion, unlike all that were trained on."""
 
@@ -61,8 +63,11 @@ class SpliceRisk(AllelePredictor, Perceptrons):
         lessons = Lessons(inputs, examples.grades, weights)
         logits = self.learn_networks(lessons, fold, _UNITS, _PENALTY, _STEPS)
         rows = self._rows_to_calibrate_on(change)
-        self.calibrate(logits[rows], examples.grades[rows], weights[rows] / weights[rows].mean())
-        self.threshold = 0.5
+        slope, shift = self.calibrate(
+            logits[rows], examples.grades[rows], weights[rows] / weights[rows].mean()
+        )
+        held_out_risks = logistic(slope * logits[rows & examples.labels] + shift)
+        self.threshold = max(np.floor(20 * np.quantile(held_out_risks, _MISSED)), 1) / 20
 
     def predict(self, change: Any) -> np.ndarray:
         signals = self.signals(change)

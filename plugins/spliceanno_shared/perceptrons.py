@@ -72,12 +72,15 @@ class Perceptrons(Scaled):
         self.output_bias_ = np.mean([network.intercepts_[1] for network in fitted], dtype=float)
         return logits
 
-    def calibrate(self, logits: np.ndarray, grades: np.ndarray, weights: np.ndarray) -> None:
-        """Platt's method, on logits of rows that were not trained on."""
+    def calibrate(
+        self, logits: np.ndarray, grades: np.ndarray, weights: np.ndarray
+    ) -> tuple[float, float]:
+        """Platt's method, on logits of rows that were not trained on. Returns slope and shift."""
         from sklearn.linear_model import LogisticRegression
 
         line = Lessons(logits[:, None], grades, weights).fit(LogisticRegression())
         self.rescale(line.coef_[0, 0], line.intercept_[0])
+        return line.coef_[0, 0], line.intercept_[0]
 
     def rescale(self, slope: float, shift: float) -> None:
         self.output_, self.output_bias_ = slope * self.output_, slope * self.output_bias_ + shift

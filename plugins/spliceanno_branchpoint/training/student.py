@@ -11,7 +11,7 @@ from spliceanno_branchpoint.net import WORD, WORD_STARTS, words_of
 from spliceanno_branchpoint.training.descent import BATCH, head_weights, weighted_loss
 from spliceanno_branchpoint.training.layers import WIDTH
 from spliceanno_branchpoint.training.sequences import invented
-from spliceanno_shared.training.descent import descend
+from spliceanno_shared.training.descent import descend, half_precision
 from spliceanno_shared.training.export import Graph, step_for
 from spliceanno_shared.training.layers import Dense, WordTable
 
@@ -47,7 +47,7 @@ class Student(nn.Module):
     def forward(self, words: Tensor) -> Tensor:
         """By intron, head and position."""
         last = self.layers(words)["last"].view(len(words), WIDTH, -1)
-        return self.heads(last).transpose(1, 2) + _PRIOR
+        return self.heads(last).transpose(1, 2).float() + _PRIOR
 
     @torch.no_grad()
     def stored(self, words: Tensor) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +85,9 @@ def student(
         while True:
             for words, targets in recent:
                 for rows in torch.randperm(len(words)).view(per_lesson, -1):
-                    yield weighted_loss(network(words[rows]), targets[rows], weights)
+                    with half_precision():
+                        logits = network(words[rows])
+                    yield weighted_loss(logits, targets[rows], weights)
             recent[:] = [*recent[1 - _TIMES_SEEN :], lesson()]
 
     descend(network, losses(), steps, 0.006, 0.03, "student")
