@@ -198,7 +198,18 @@ def test_a_tiny_network_trains_end_to_end(cli):
     settings = [word for size in sizes for word in ("--set", f"branchpoint-net.{size}")]
     table = branchpoint_table(count=1200)
     assert (
-        cli("train", "branchpoint-net", table, "--extra", table, "-o", "m.model", *settings).code
+        cli(
+            "train",
+            "branchpoint-net",
+            table,
+            "--extra",
+            table,
+            "-o",
+            "m.model",
+            "--threads",
+            1,
+            *settings,
+        ).code
         == 0
     )
     sequences, offsets = zip(*planted_branchpoints(200, seed=1), strict=True)

@@ -84,7 +84,7 @@ def test_a_weakened_site_becomes_the_first_reason():
     plain = annotated(bases, genes).iloc[0]
     weakened = {
         "donor": bases[: end - 1] + "CGTCCCA" + bases[end + 6 :],
-        "acceptor": bases[: start - 16] + "GGAACAAAGGAAAG".replace("AG", "GG") + bases[start - 2 :],
+        "acceptor": bases[: start - 16] + "GGAACAACGGAACA" + bases[start - 2 :],
     }
     for site, edited in weakened.items():
         found = annotated(edited, genes).iloc[0]
@@ -122,7 +122,7 @@ def test_one_exon_is_drawn_by_its_number_or_its_place(cli, result, tmp_path):
     for wanted in (["--gene", "LDLR", "--exon", 3], ["--exon", place]):
         assert cli("plot", GENOME, ANNOTATION, *wanted, "-o", "e.svg").code == 0
         picture = (tmp_path / "e.svg").read_text()
-        assert f"The donor of chr19:{exon.start + 1:,}-{exon.end:,}" in picture
+        assert f"The donor of 19:{exon.start + 1:,}-{exon.end:,}" in picture
         assert f"cassette score {exon.score:.2f}" in picture
     first = cli("plot", GENOME, ANNOTATION, "--gene", "LDLR", "--exon", 1, "-o", "e.svg")
     first.fails_with("only internal ones", code=2)

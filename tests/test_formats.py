@@ -205,7 +205,7 @@ def test_a_gene_plot_closes_in_on_its_likeliest_cassette_exon(result):
     exons = [
         row for row in rows(result["cassette_exons"], "score", "start", "genes") if "LDLR" in row[2]
     ]
-    titles = [text for text in texts_of("gene.svg") if text.startswith("Branchpoints before")]
+    titles = [text for text in texts_of("gene.svg") if text.startswith("The acceptor of")]
     assert f"{max(exons)[1] + 1:,}" in titles[0]
 
 
@@ -219,7 +219,7 @@ def test_an_exons_close_up_has_the_sites_of_its_own_acceptor(result, gene):
         best[f"19:{start if strand == '+' else end + 1}:{strand}"]
         for _, start, end, strand, _ in sorted(e for e in exons if gene in e[4])[:-4:-1]
     ]
-    panels = re.split("Branchpoints before", " ".join(texts_of("gene.svg")))[:3]
+    panels = re.split("The acceptor of", " ".join(texts_of("gene.svg")))[:3]
     labels = [re.findall(r"(?<!cassette score )\b[01]\.\d\d\b", panel) for panel in panels]
     assert [max(map(float, found)) for found in labels] == pytest.approx(expected, abs=0.006)
 

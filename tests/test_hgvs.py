@@ -94,17 +94,18 @@ def test_what_does_not_fit_names_the_cause(cli, files):
 def test_a_gene_whose_transcripts_count_differently_is_ambiguous(cli, files):
     if not files[2]:
         other = {"transcript": "NM_6", "more": ' gene_name "ABC";'}
-        more = gtf(EXONS, **other) + gtf([(161, 200), *CDS[1:]], kind="CDS", **other)
+        exons, cds = ([parts[0], (404, 500), parts[2]] for parts in (EXONS, CDS))
+        more = gtf(exons, **other) + gtf(cds, kind="CDS", **other)
         genes = write("two.gtf", files[1].read_text() + more)
-        cli("variants", files[0], genes, "ABC:c.5del").fails_with("NM_5.2", "NM_6", code=2)
+        cli("variants", files[0], genes, "ABC:c.55del").fails_with("NM_5.2", "NM_6", code=2)
         tagged = write(
             "mane.gtf", files[1].read_text() + more.replace(";\n", '; tag "MANE_Select";\n')
         )
-        assert "\n1\t164\t" in cli("variants", files[0], tagged, "ABC:c.5del").out
+        assert "\n1\t407\t" in cli("variants", files[0], tagged, "ABC:c.55del").out
 
 
 def test_all_forms_agree_as_arguments_and_as_lines(cli):
-    forms = ["LDLR:c.191-25A>G", "chr19-11102639-A-G", "19:11,102,639 A>G", "19:g.11102639A>G"]
+    forms = ["LDLR:c.191-26A>G", "chr19-11102638-A-G", "19:11,102,638 A>G", "19:g.11102638A>G"]
     listed = write("list.txt", "variant\r\n" + "\r\n\r\n".join(forms))
     typed, read = (cli("variants", GENOME, ANNOTATION, *given).out for given in (forms, [listed]))
     records = [line.split("\t") for line in typed.splitlines() if line[0] != "#"]

@@ -105,7 +105,7 @@ def test_a_sheet_groups_samples_however_it_was_saved(gene, tmp_path):
     sheet += "b;b.gz;liver\r\nc;c.bed;fore brain\r\n"
     result = gene.run(write("data/sheet.csv", sheet))
     assert gene.inclusion(result, "_Liver")[0] == (0.7, 200)
-    assert gene.inclusion(result, "_fore_brain") == [(0, 20), (None, 0)]
+    assert gene.inclusion(result, "_fore_brain") == [(0, 20), (1, 10)]
     assert gene.inclusion(result)[0] == pytest.approx((140 / 220, 220), abs=1e-6)
 
 

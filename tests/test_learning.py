@@ -29,8 +29,9 @@ def recorder(**attributes):
 
 
 def read_by(plugin, labels, **options):
+    plugin.seen.clear()
     spliceanno.train("recorder", labels, plugins=plugin, **options)
-    return plugin.seen[-1]
+    return plugin.seen[0]
 
 
 def test_a_trained_model_finds_the_planted_motif_and_runs_from_its_file(cli):

@@ -71,7 +71,7 @@ def test_each_kind_of_damage_is_named_and_outranks_a_harmless_change():
         "acceptor_lost_at_-1": (START - 1, START, "C"),
         "donor_lost_at_+1": (END, END + 1, "A"),
         "new_donor": (END - 40, END - 31, "CAGGTAAGT"),
-        "tract_weakened": (START - 14, START - 6, "GAAGAAAA".replace("AG", "GG")),
+        "tract_weakened": (START - 14, START - 6, "GGGGAAAC"),
         "no_signal_changed": (END + 200, END + 201, "AC"[BASES[END + 200] == "A"]),
     }
     found = scored(cases.values())
@@ -129,7 +129,7 @@ def test_the_manuals_filter_keeps_lost_sites_and_deletions(cli):
 
 
 def test_the_shortlist_is_sorted_and_has_genotypes(cli):
-    records = "19\t11102639\tbranch\tA\tG\t.\tPASS\t.\tGT:DP\t0/1:9\t./.\n"
+    records = "19\t11102638\tbranch\tA\tG\t.\tPASS\t.\tGT:DP\t0/1:9\t./.\n"
     records += "19\t11102787\tdonor\tG\t<*>,A\t.\t.\t.\tGT\t0|2\t0/0\n"
     records += "19\t11102788\tdepth\tT\tG\t.\t.\t.\tDP\t7\t8\n"
     vcf = write("in.vcf", f"{HEADER}\tFORMAT\tmother\tchild\n{records}")
@@ -173,7 +173,7 @@ def test_the_risk_is_retrained_on_an_assay_of_ones_own():
     assert spliceanno.evaluate("splice-risk", table, trained=True).summary["metrics"]["auc"] < 0.95
 
 
-@pytest.mark.parametrize("variant", ["LDLR:c.313+1G>A", "LDLR:c.191-25A>G"])
+@pytest.mark.parametrize("variant", ["LDLR:c.313+1G>A", "LDLR:c.191-26A>G"])
 def test_the_plot_shows_the_signal_that_changed(variant, tmp_path):
     spliceanno.plot(GENOME, ANNOTATION, "v.svg", variant=variant)
     site = "donor" if "+" in variant else "acceptor"

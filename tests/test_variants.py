@@ -104,9 +104,10 @@ def test_equivalent_spellings_of_an_indel_agree(growth):
         )
         for a, b in spans
     ]
-    found = [list(row.values())[7:] for row in scored("".join(records), bases)]
-    assert found == [found[0]] * len(spans)
-    assert found[0][-1] == ""
+    found = scored("".join(records), bases)
+    values = [list(row.values())[7:] for row in found]
+    assert values == [values[0]] * len(spans)
+    assert found[0]["reason"] == ""
 
 
 def test_the_flags_say_what_was_hit(branch):
@@ -155,12 +156,12 @@ def test_every_allele_is_counted_and_every_record_comes_through(cli, branch):
         "splice_site_altered": 2,
         "symbolic_allele": 2,
     }
-    stripped = tool("bcftools", "annotate", "-x", "INFO/BP_LOSS,INFO/BP_DETAILS", "out.vcf")
+    stripped = tool("bcftools", "annotate", "-x", "^INFO/DP", "out.vcf")
     assert (body(stripped.stdout), stripped.stderr) == (records, "")
     losses = tool("bcftools", "query", "-f", "%BP_LOSS\n", "out.vcf").stdout.split()
     expected = [str(row["loss"]) for row in scored(edit(branch, 1, "G,C"))]
     assert losses == [f"{expected[0]},.,.,{expected[1]}", *"." * 7]
-    assert body(Path("out.vcf").read_text())[2].split("\t")[7].endswith("|splice_site_altered")
+    assert "|splice_site_altered;" in body(Path("out.vcf").read_text())[2]
 
 
 def test_the_loss_is_the_largest_over_splice_sites(cli, branch):
@@ -176,7 +177,9 @@ def test_its_own_output_gets_its_fields_replaced(cli, branch):
     genome, genes, vcf = inputs(
         edit(branch, 1, "G") + edit(ACCEPTOR - 68, 1, "N", info=".") + edit(9, 1, "N")
     )
-    cli("variants", genome, genes, vcf, "-o", "net.vcf")
+    cli("variants", genome, genes, vcf, "-o", "net.vcf", "-p", "branchpoint-net")
+    cli("variants", genome, genes, vcf, "-o", "both.vcf")
+    assert cli("variants", genome, genes, "both.vcf").out == Path("both.vcf").read_text()
     lrem = ["-p", "branchpoint-lrem"]
     assert (
         cli("variants", genome, genes, "net.vcf", *lrem).out
@@ -235,7 +238,7 @@ def test_a_variant_plot_has_the_reference_above_the_variant(branch):
     assert (
         0
         < svg.index("g1: reference")
-        < svg.index(f"BP_LOSS {scored(edit(branch, 1, 'G'))[0]['loss']:.2f}")
+        < svg.index(f"SPLICE_RISK {scored(edit(branch, 1, 'G'))[0]['risk']:.2f}")
     )
 
 

@@ -6,7 +6,7 @@ from spliceanno import Change
 
 
 def places(change: Change) -> list[str]:
-    """As `ENST00000558518:exon3:c.191-25`. An indel in a repeat lies far from the acceptor."""
+    """As `ENST00000558518:exon3:c.191-26`. An indel in a repeat lies far from the acceptor."""
     start, stop, _ = change.stretch("acceptor")
     edges = np.where(start == stop, [start - 1, start], [start, stop - 1])
     first, last = (_positions(change, offsets) for offsets in edges)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spliceanno import Batch, Examples, InputError, Predictor, Sample
+from spliceanno import Batch, Examples, InputError, N, Predictor, Sample
 from spliceanno_risk.changes import AllelePredictor, Risks, SpliceChanges
 from spliceanno_risk.inputs import WORD, exon_words, inputs_of
 from spliceanno_risk.signals import Signals
@@ -16,6 +16,7 @@ from spliceanno_shared.word_tables import prefixes, ridge
 
 _FOLDS, _UNITS, _PENALTY, _STEPS = 5, 24, 0.5, 2000
 _WORD_PENALTY = 300
+_FLANK_ENDS = {"acceptor": -80, "donor": 79}
 _MISSED = 0.05
 """The share of disruptive calibration rows below the threshold, which is rounded down."""
 _LEAST_IF_ALTERED = 0.8
@@ -77,9 +78,13 @@ class SpliceRisk(AllelePredictor, Perceptrons):
 
     def _inputs(self, signals: Signals, by_words: np.ndarray) -> np.ndarray:
         skipping = np.full(len(by_words), np.nan)
-        is_internal = np.logical_and(*signals.has.values())
-        exons = signals.change.before.take(is_internal)
-        skipping[is_internal] = self.needed_scores("cassette-net", exons)
+        exons = signals.change.before
+        # An assay's table may hold less of the flanks than the cassette model reads.
+        far_ends = (
+            exons.window(site, at, at + 1, lenient=True) for site, at in _FLANK_ENDS.items()
+        )
+        is_read = np.logical_and(*signals.has.values()) & (np.hstack([*far_ends]) != N).all(axis=1)
+        skipping[is_read] = self.needed_scores("cassette-net", exons.take(is_read))
         return inputs_of(signals, skipping, by_words)
 
     def _rows_to_calibrate_on(self, change: Batch) -> np.ndarray:

@@ -129,7 +129,7 @@ def extract(**given: Any) -> None:
 def variants(**given: Any) -> None:
     """Add to a VCF each allele's risk to splicing, its cause, and the loss of a branchpoint.
 
-    A VARIANT is HGVS, as 'LDLR:c.191-25A>G', or 19-11102638-A-G. A file may list one per line.
+    A VARIANT is HGVS, as 'LDLR:c.191-26A>G', or 19-11102638-A-G. A file may list one per line.
     """
     api.score_variants(**given, keep_tracks=False)
 

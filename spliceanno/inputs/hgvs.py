@@ -1,4 +1,4 @@
-"""HGVS descriptions of a transcript's bases, such as `LDLR:c.191-25A>G`, as VCF alleles."""
+"""HGVS descriptions of a transcript's bases, such as `LDLR:c.191-26A>G`, as VCF alleles."""
 
 import re
 from collections import defaultdict

@@ -13,7 +13,7 @@ from spliceanno.inputs.vcf import Header, NotVcf, open_vcf
 from spliceanno.settings import PathLike
 
 HEADER = Header([b"##fileformat=VCFv4.2", b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"], 0)
-_FORMS = "HGVS, as LDLR:c.191-25A>G, or CONTIG:POS:REF:ALT, as 19-11102638-A-G"
+_FORMS = "HGVS, as LDLR:c.191-26A>G, or CONTIG:POS:REF:ALT, as 19-11102638-A-G"
 _PLAIN = re.compile(
     r"(?i)(?!.*:[cngpr]\.)(\S+?)[:_\s,;-]+(\d[\d,]{0,12})[:_\s,;-]*([ACGTN]+)\s*[:>/_\s,;-]\s*([ACGTN]+)"
 )

@@ -11,7 +11,7 @@ import pyarrow as pa
 from spliceanno.arrays import to_numpy
 from spliceanno.errors import UsageError, optional_module
 from spliceanno.outputs.big_index import mend_index
-from spliceanno.outputs.cells import BED_SAFE, cells, concatenated
+from spliceanno.outputs.cells import BIGBED_SAFE, cells, concatenated
 from spliceanno.outputs.text import bed9_columns
 from spliceanno.outputs.track import PLACE, Layout
 
@@ -53,7 +53,9 @@ def write_bigbed(
 
     def rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
         places.append(table.select(PLACE[:3]))
-        fields = bed9_columns(layout, table)[3:] + [cells(table[f.name], BED_SAFE) for f in extra]
+        fields = bed9_columns(layout, table)[3:] + [
+            cells(table[f.name], BIGBED_SAFE) for f in extra
+        ]
         return _tuples(table, concatenated(*fields, separator="\t"))
 
     declared = "".join(_declaration(layout, first[field.name], field.name) for field in extra)

@@ -19,6 +19,7 @@ def _without(allowed: bytes, banned: bytes) -> bytes:
 
 # The bytes that each format takes as they are; all others are percent-encoded.
 BED_SAFE = _without(_PRINTABLE, b' %,"')
+BIGBED_SAFE = BED_SAFE + b" "
 TSV_SAFE = _without(_PRINTABLE, b'%,"') + _BEYOND_ASCII
 GFF3_SAFE = _without(_PRINTABLE, b"%,;=&") + _BEYOND_ASCII
 GFF3_CONTIG_SAFE = _without(_PRINTABLE, b" \"#%&'(),/;<=>[\\]`{}~")

@@ -113,6 +113,8 @@ def test_igv_finds_the_features_of_every_format(page, every_format, tmp_path):
 
 
 def test_the_report_works_offline_and_its_table_can_be_searched(page, demo):
+    from playwright.sync_api import expect
+
     errors = []
     page.on("pageerror", errors.append)
     page.goto((demo / "report.html").as_uri())
@@ -122,5 +124,6 @@ def test_the_report_works_offline_and_its_table_can_be_searched(page, demo):
     exons = page.locator("section").last
     exons.locator("input").fill("ldlr")
     expected = [row for row in read_tsv(demo / "cassette_exons.tsv") if row["genes"] == "LDLR"]
-    assert exons.locator("tbody tr:visible").count() == len(expected) > 0
+    assert expected
+    expect(exons.locator("tbody tr:visible")).to_have_count(len(expected))
     assert (errors, page.outside) == ([], [])
