@@ -100,7 +100,7 @@ def test_the_parts_of_a_logit_sum_to_it():
     batch = exon_batch(exons, upstream_intron_length=lengths, downstream_intron_length=lengths)
     x = model.scaled(model.feature_values(batch))
     whole = model.logits(x) - model.logits(0 * x)
-    np.testing.assert_allclose(model.parts_of_logits(x).sum(axis=1), whole, atol=1e-8)
+    np.testing.assert_allclose(model.parts_of_logits(x, x @ model.hidden_).sum(axis=1), whole, atol=1e-8)
 
 
 def test_the_report_finds_every_gene_even_when_it_has_no_room_for_all_rows(monkeypatch, tmp_path):

@@ -91,7 +91,8 @@ def words_of(codes: np.ndarray) -> np.ndarray:
     """By intron, the words of one position after another."""
     margins = (-WORD_STARTS[0], WORD_STARTS[-1] + WORD - 1)
     words = kmers(np.pad(codes, ((0, 0), margins), constant_values=N), WORD)
-    return words[:, (np.arange(codes.shape[1])[:, None] + margins[0] + WORD_STARTS).ravel()]
+    starts = np.arange(codes.shape[1])[:, None] + margins[0] + WORD_STARTS
+    return words.take(starts.ravel(), axis=1)
 
 
 def _logits_of_format_1(graph: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -15,11 +15,13 @@ _UNIT = 4096
 
 def frame_sums(table: np.ndarray, words: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """By exon and frame: the sum of the table's whole numbers over that frame's words."""
-    values = np.zeros((len(words) // 3 + 2, 3), np.int64)
-    table.take(words, out=values.ravel()[3 : 3 + len(words)], mode="clip")
-    running = values.cumsum(axis=0, out=values).ravel()
-    first = offsets[:-1, None] + np.arange(3)
-    return running[first + (offsets[1:, None] - first + 2) // 3 * 3] - running[first]
+    sums, exons = np.empty((len(offsets) - 1, 3), np.int64), np.arange(len(offsets) - 1)
+    for start in range(3):
+        # Every third word of the whole batch is one frame of each exon.
+        running = np.append(0, table.take(words[start::3])).cumsum()
+        frame = (start - offsets[:-1]) % 3
+        sums[exons, frame] = np.diff(running[(offsets - start + 2) // 3])
+    return sums
 
 
 def stop_codons(batch: Batch) -> np.ndarray:

@@ -125,15 +125,21 @@ class CassetteNet(CassettePredictor, Perceptrons):
         return Lessons(*map(np.concatenate, zip(*rows, strict=True)))
 
     def predict(self, batch: Batch) -> np.ndarray:
-        return logistic(self.logits(self._scaled_inputs(batch)))
+        return logistic(self.logits_from(self._first_layer(batch)[1]))
 
     def describe(self, batch: Batch, offsets: np.ndarray | None) -> dict[str, Any]:
         names = [column for feature in self.features for column in feature.columns]
-        scaled = self._scaled_inputs(batch)
-        return {"reasons": reasons(names, scaled, self.parts_of_logits(scaled))}
+        scaled, moved = self._first_layer(batch)
+        return {"reasons": reasons(names, scaled, self.parts_of_logits(scaled, moved))}
 
-    def _scaled_inputs(self, batch: Batch) -> np.ndarray:
-        return self.scaled(self.feature_values(batch))
+    def _first_layer(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Scores and reasons share it. The weights in the key tell one fit from the next."""
+        return batch.cached(_first_layer, self, self.output_.tobytes())
+
+
+def _first_layer(batch: Batch, model: CassetteNet, weights: bytes) -> tuple[np.ndarray, np.ndarray]:
+    scaled = model.scaled(model.feature_values(batch))
+    return scaled, scaled @ model.hidden_
 
 
 def _best_line(lessons: Lessons) -> Any:

@@ -35,7 +35,8 @@ class Scaled(Predictor):
         return self.scaled(x)
 
     def scaled(self, x: np.ndarray) -> np.ndarray:
-        return (x - self.mean_) / self.spread_
+        centred = x - self.mean_
+        return np.divide(centred, self.spread_, out=centred)
 
 
 class Perceptrons(Scaled):
@@ -91,17 +92,25 @@ class Perceptrons(Scaled):
         self.output_, self.output_bias_ = np.append(self.output_, 1), self.output_bias_ - _ALWAYS_ON
 
     def logits(self, x: np.ndarray) -> np.ndarray:
-        return (
-            np.maximum(x @ self.hidden_ + self.hidden_bias_, 0) @ self.output_ + self.output_bias_
-        )
+        return self.logits_from(x @ self.hidden_)
 
-    def parts_of_logits(self, x: np.ndarray) -> np.ndarray:
+    def logits_from(self, moved: np.ndarray) -> np.ndarray:
+        """`moved` is `x @ hidden_`: how far each unit's input lies from the average row's."""
+        return self._active(moved) @ self.output_ + self.output_bias_
+
+    def parts_of_logits(self, x: np.ndarray, moved: np.ndarray) -> np.ndarray:
         """An input's part is what it adds to the logit of the average row; they sum to the whole.
 
         Each unit counts with its mean slope between that row and this one (Shrikumar et al. 2017).
         """
-        moved = x @ self.hidden_
-        active = np.maximum(moved + self.hidden_bias_, 0)
-        active -= np.maximum(self.hidden_bias_, 0)
-        slopes = np.divide(active, moved, out=active, where=moved != 0)
-        return x * (slopes @ (self.hidden_ * self.output_).T)
+        slopes = self._active(moved)
+        slopes -= np.maximum(self.hidden_bias_, 0)
+        with np.errstate(invalid="ignore"):
+            slopes /= moved
+        slopes[moved == 0] = 0
+        parts = slopes @ (self.hidden_ * self.output_).T
+        return np.multiply(parts, x, out=parts)
+
+    def _active(self, moved: np.ndarray) -> np.ndarray:
+        active = moved + self.hidden_bias_
+        return np.maximum(active, 0, out=active)

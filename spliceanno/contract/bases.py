@@ -36,13 +36,16 @@ def kmers(codes: np.ndarray, k: int) -> np.ndarray:
     >>> kmers(np.array([A, C, T, N], np.uint8), 2).tolist()
     [1, 7, 16]
     """
-    count = max(codes.shape[-1] - k + 1, 0)
-    bases = codes.astype(np.min_scalar_type(4**k))
-    number = bases[..., :count].copy()
-    seen = codes[..., :count].copy()
+    # All rows end to end make one long pass for each step; words across two rows are cut off last.
+    flat, size = np.append(codes, np.zeros(k - 1, np.uint8)), codes.size
+    bases = flat.astype(np.min_scalar_type(4**k))
+    number = bases[:size].copy()
     for step in range(1, k):
-        number <<= 2
-        number |= bases[..., step : step + count]
-        seen |= codes[..., step : step + count]
-    number[seen >= N] = 4**k
-    return number
+        number *= 4
+        number += bases[step : step + size]
+    if flat.max(initial=0) >= N:
+        seen = flat[:size].copy()
+        for step in range(1, k):
+            seen |= flat[step : step + size]
+        number[seen >= N] = 4**k
+    return number.reshape(codes.shape)[..., : max(codes.shape[-1] - k + 1, 0)]

@@ -32,7 +32,7 @@ from spliceanno.inputs.annotation.splicing import Listing, Splicing
 from spliceanno.inputs.genome import Genome
 
 SITE_ALTERED = "splice_site_altered"
-_NEARLY_AS_HIGH, _ALIKE_WITHIN = 0.2, 0.03
+_NEARLY_AS_HIGH, _ALIKE_WITHIN = 1 / 3, 0.03
 """Below the highest by this share of it, or by this much."""
 
 
