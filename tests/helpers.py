@@ -174,3 +174,14 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def demo_junctions(result, name, skipped_below):
+    """Counts in which the demo's exons below this length are skipped."""
+    introns = rows(result["introns"], "start", "end", "strand")
+    lines = [f"19\t{start}\t{end}\tj\t40\t{strand}\n" for start, end, strand in introns]
+    ends, starts = ({intron[n]: intron for intron in introns} for n in (1, 0))
+    for start, end, strand in rows(result["cassette_exons"], "start", "end", "strand"):
+        if end - start < skipped_below:
+            lines.append(f"19\t{ends[start][0]}\t{starts[end][1]}\tj\t90\t{strand}\n")
+    return write(name, "".join(lines))

@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 
 import spliceanno
-from helpers import ANNOTATION, GENOME, fasta, gtf, random_bases, reverse_complement, rows, write
+from helpers import (
+    ANNOTATION,
+    GENOME,
+    demo_junctions,
+    fasta,
+    gtf,
+    random_bases,
+    reverse_complement,
+    rows,
+    write,
+)
 
 LENGTH = 3000
 EXONS = [(200, 300), (600, 700), (1000, 1100), (1400, 1500)]
@@ -184,20 +194,13 @@ def test_levels_of_splicing_tools_are_labels(levels, written):
 
 
 def test_one_command_turns_junctions_into_a_model_with_figures(cli, result):
-    """Short exons are skipped."""
-    introns = rows(result["introns"], "start", "end", "strand")
-    lines = [f"19\t{start}\t{end}\tj\t40\t{strand}\n" for start, end, strand in introns]
-    ends, starts = ({intron[n]: intron for intron in introns} for n in (1, 0))
-    for start, end, strand in rows(result["cassette_exons"], "start", "end", "strand"):
-        if end - start < 110:
-            lines.append(f"19\t{ends[start][0]}\t{starts[end][1]}\tj\t90\t{strand}\n")
     places = ["--genome", GENOME, "--annotation", ANNOTATION]
     run = cli(
         "train",
         "cassette-net",
         *places,
         "--junctions",
-        write("j.bed", "".join(lines)),
+        demo_junctions(result, "j.bed", skipped_below=110),
         "-o",
         "m.model",
     )
