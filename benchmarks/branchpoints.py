@@ -74,5 +74,22 @@ def accuracy(data: Path) -> None:
     table(["cut to a length of", "introns with a site left", "top-1"], rows)
 
 
+def cost(data: Path) -> None:
+    """Of one more intron: the table of words is worked out once, in training."""
+    import torch
+    from torch.utils.flop_counter import FlopCounterMode
+
+    from spliceanno_branchpoint.training.student import Student
+
+    def multiply_adds(introns: int) -> int:
+        with FlopCounterMode(display=False) as counter:
+            Student(heads=2).eval()(torch.zeros(introns, 3 * 70, dtype=torch.int64))
+        return counter.get_total_flops() // 2
+
+    print(f"{multiply_adds(2) - multiply_adds(1):,} multiply-adds per intron end")
+
+
 if __name__ == "__main__":
-    accuracy(arguments(__doc__, ["accuracy"]).data)
+    given = arguments(__doc__, ["accuracy", "cost"])
+    for section in given.only:
+        globals()[section](given.data)

@@ -1,5 +1,6 @@
 """The cassette models: on chr1, on whole chromosomes, and fitted to another species."""
 
+import gzip
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -76,6 +77,34 @@ def _precision(rows: pd.DataFrame) -> float:
     return rows.is_cassette[rows.is_called].mean()
 
 
+def weakened(data: Path) -> None:
+    """Do the reasons follow the sequence? On chr15, with every 10th coding exon's site spoilt."""
+    genome, annotation = chr15(data)
+    plain = spliceanno.annotate(genome, annotation)["cassette_exons"].to_pandas()
+    plain = plain.query("strand == '+' and mrna_region == 'cds' and score < 0.2")[::10]
+    header, bases = gzip.decompress(genome.read_bytes()).split(b"\n", 1)
+    found = []
+    for site, places, new in (
+        ("donor", plain.end + 4, b"C"),
+        ("donor", plain.end + 2, b"CCCA"),
+        ("acceptor", plain.start - 12, b"GGAACAAC"),
+    ):
+        edited = bytearray(bases.replace(b"\n", b""))
+        for at in places:
+            edited[at : at + len(new)] = new
+        with TemporaryDirectory() as folder:
+            (path := Path(folder, "genome.fa")).write_bytes(b"%s\n%s\n" % (header, edited))
+            after = spliceanno.annotate(path, annotation)["cassette_exons"].to_pandas()
+        both = plain.merge(after, on=_PLACE, suffixes=("_before", ""))
+        both = both[both[f"{site}_score"] < 0.5]
+        is_first = both.reasons.fillna("").str.startswith(f"weak {site}")
+        rises = both.score > both.score_before
+        found.append([site, new.decode(), len(both), rises.mean(), is_first.mean()])
+    table(
+        ["site", "written in", "sites now under 0.5", "score rises", "is the first reason"], found
+    )
+
+
 def arabidopsis(data: Path) -> None:
     """Five folds by position, with fewer and fewer of the other folds' exons to learn from."""
     rows = exon_table(data, "arabidopsis_chr1")
@@ -118,6 +147,6 @@ def rna_seq(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, ["chr1", "chromosomes", "arabidopsis", "rna_seq"])
+    given = arguments(__doc__, ["chr1", "chromosomes", "weakened", "arabidopsis", "rna_seq"])
     for section in given.only:
         globals()[section](given.data)
