@@ -63,7 +63,7 @@ def chromosomes(data: Path) -> None:
         groups = {
             "all with a call": rows,
             "next to a U12 intron": rows[rows.start.isin(minor.end) | rows.end.isin(minor.start)],
-            "in ZNF genes": rows[[any(g.startswith("ZNF") for g in each) for each in rows.genes]],
+            "in ZNF genes": rows[rows.genes.str.contains(r"(?:^|,)ZNF")],
             "outside the CDS": rows[rows.skipping == "no_cds"],
         }
         found = [
@@ -108,7 +108,7 @@ def weakened(data: Path) -> None:
 def arabidopsis(data: Path) -> None:
     """Five folds by position, with fewer and fewer of the other folds' exons to learn from."""
     rows = exon_table(data, "arabidopsis_chr1")
-    rows = rows[rows.annotated.astype(bool)].sort_values("start")
+    rows = rows[rows.annotated.astype(bool)].sort_values("start").drop(columns="chrom")
     fold = np.arange(len(rows)) * 5 // len(rows)
 
     def held_out(start: str, cassettes: int) -> pd.DataFrame:

@@ -81,23 +81,20 @@ def risk(data: Path) -> None:
             [subset, "rows", "disruptive", "AUC", "AP", "SpliceAI", "Pangolin"],
             [[title, *_figures(rows)] for title, rows in chosen.items() if len(rows)],
         )
-    threshold = spliceanno.load_model("splice-risk").threshold
-    calls = {title: (rows.risk >= threshold).groupby(rows.label) for title, rows in sets.items()}
-    table(
-        [f"from {threshold}", "sensitivity", "specificity"],
-        [[title, called.mean()[1], 1 - called.mean()[0]] for title, called in calls.items()],
-    )
+    for cut in (spliceanno.load_model("splice-risk").threshold, 0.5):
+        calls = {name: (rows.risk >= cut).groupby(rows.label).mean() for name, rows in sets.items()}
+        found = [[name, called[1], 1 - called[0]] for name, called in calls.items()]
+        table([f"from {cut}", "sensitivity", "specificity"], found)
 
 
 def _figures(rows: pd.DataFrame) -> list[object]:
     labels, figures = rows.label.to_numpy(int), (roc_auc_score, average_precision_score)
     ours = [with_interval(figure, labels, rows.risk.to_numpy()) for figure in figures]
-    theirs = [
-        " / ".join(f"{figure(labels, rows[peer].fillna(0)):.3f}" for figure in figures)
-        if peer in rows
-        else ""
-        for peer in ("spliceai", "pangolin")
-    ]
+    theirs = []
+    for peer in ("spliceai", "pangolin"):
+        has = rows[peer].notna().to_numpy() if peer in rows else np.zeros(len(rows), bool)
+        pair = (f"{f(labels[has], rows[peer][has]):.3f}" for f in figures if has.any())
+        theirs.append(" / ".join(pair) + f" ({has.sum()} rows)" * (0 < has.mean() < 1))
     return [len(rows), labels.sum(), *ours, *theirs]
 
 

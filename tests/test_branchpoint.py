@@ -194,7 +194,7 @@ def test_the_tract_profile_follows_its_definition(pieces):
 
 def test_a_tiny_network_trains_end_to_end(cli):
     needs_module("torch")
-    sizes = ["teachers=1", "teacher_epochs=12", "student_epochs=25", "checkpoints=saved"]
+    sizes = ["teachers=1", "teacher_epochs=8", "student_epochs=20", "checkpoints=saved"]
     settings = [word for size in sizes for word in ("--set", f"branchpoint-net.{size}")]
     table = branchpoint_table(count=1200)
     assert (

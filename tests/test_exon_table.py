@@ -11,13 +11,13 @@ import spliceanno
 from helpers import (
     ANNOTATION,
     GENOME,
+    chromosome,
     exon_batch,
     fasta,
     gtf,
     random_bases,
     reverse_complement,
     rows,
-    small_gene,
     write,
 )
 from spliceanno.pictures import report
@@ -77,21 +77,20 @@ def test_the_branchpoint_is_the_best_of_the_branchpoint_track(result):
     assert all(best[acceptor] == (offset, score) for acceptor, offset, score in exons)
 
 
-def test_a_weakened_site_becomes_the_first_reason():
-    bases, exons = small_gene()
-    start, end = exons[1][0] - 1, exons[1][1]
-    genes = [(exons, (exons[0][0], exons[-1][1]))]
-    plain = annotated(bases, genes).iloc[0]
-    weakened = {
-        "donor": bases[: end - 1] + "CGTCCCA" + bases[end + 6 :],
-        "acceptor": bases[: start - 16] + "GGAACAACGGAACA" + bases[start - 2 :],
-    }
-    for site, edited in weakened.items():
-        found = annotated(edited, genes).iloc[0]
-        assert not str(plain.reasons).startswith(f"weak {site}")
-        assert found.reasons.startswith(f"weak {site}")
-        assert found[f"{site}_score"] < plain[f"{site}_score"]
-        assert found.score > plain.score
+@pytest.mark.parametrize(
+    ("site", "at", "new"), [("donor", 11_116_216, "C"), ("acceptor", 11_116_081, "GGAACAAC")]
+)
+def test_a_weakened_site_becomes_the_first_reason(result, site, at, new):
+    """Of LDLR's exon 11."""
+    edited = fasta("e.fa", {"19": chromosome()[:at] + new + chromosome()[at + len(new) :]})
+    plain, found = (
+        run["cassette_exons"].to_pandas().query("start == 11116093 and end == 11116212").iloc[0]
+        for run in (result, spliceanno.annotate(edited, ANNOTATION, gene="LDLR"))
+    )
+    assert not str(plain.reasons).startswith(f"weak {site}")
+    assert found.reasons.startswith(f"weak {site}")
+    assert found[f"{site}_score"] < plain[f"{site}_score"]
+    assert found.score > plain.score
 
 
 def test_the_parts_of_a_logit_sum_to_it():
@@ -100,7 +99,9 @@ def test_the_parts_of_a_logit_sum_to_it():
     batch = exon_batch(exons, upstream_intron_length=lengths, downstream_intron_length=lengths)
     x = model.scaled(model.feature_values(batch))
     whole = model.logits(x) - model.logits(0 * x)
-    np.testing.assert_allclose(model.parts_of_logits(x, x @ model.hidden_).sum(axis=1), whole, atol=1e-8)
+    np.testing.assert_allclose(
+        model.parts_of_logits(x, x @ model.hidden_).sum(axis=1), whole, atol=1e-8
+    )
 
 
 def test_the_report_finds_every_gene_even_when_it_has_no_room_for_all_rows(monkeypatch, tmp_path):

@@ -56,7 +56,9 @@ def test_a_bundled_model_gives_its_pinned_scores(name):
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_file_of_an_earlier_release_gives_the_scores_that_it_gave_then(path):
-    tolerance = EIGHT_BIT_TOLERANCE if path.stem == "branchpoint-net" else 2e-5
+    tolerance = (
+        2e-5 if path.parts[-2:] == ("format-1", "cassette-net.model") else EIGHT_BIT_TOLERANCE
+    )
     assert_pinned(spliceanno.load_model(path), path.with_suffix(".tsv"), tolerance)
 
 

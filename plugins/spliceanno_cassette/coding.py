@@ -47,17 +47,24 @@ class OpenFrames(ExonFeature):
 
 
 class InCodingSequence(ExonFeature):
-    """Whether the whole exon is CDS; where the input cannot know, whether it has an open frame."""
+    """Whether the whole exon is CDS, and whether its gene has any."""
 
     name = "in_cds"
-    columns = (Column("in_cds", float, "1 if the whole exon is CDS"),)
+    columns = (
+        Column("in_cds", float, "1 if the whole exon is CDS; if unknown, if it has an open frame"),
+        Column("in_coding_gene", float, "0 if its gene is known to have no CDS"),
+    )
 
     def transform(self, batch: Batch) -> np.ndarray:
-        known = np.full(len(batch), np.nan)
+        known, gene_codes = np.full(len(batch), np.nan), np.ones(len(batch), bool)
         if "wholly_coding" in batch:
             known = batch.column("wholly_coding")
+        if "coding" in batch:
+            gene_codes = batch.column("coding") != 0
+        elif "gene_type" in batch:
+            gene_codes = np.isin(batch.column("gene_type"), ("protein_coding", ""))
         has_open_frame = batch.cached(stop_codons).min(axis=1) == 0
-        return np.where(np.isnan(known), has_open_frame, known)[:, None]
+        return np.column_stack([np.where(np.isnan(known), has_open_frame, known), gene_codes])
 
 
 class CodingPotential(ExonFeature):

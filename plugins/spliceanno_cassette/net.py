@@ -29,12 +29,12 @@ FEATURES = [
     sites.SiteNetwork,
 ]
 BORROWED = [paper_features.SpliceSitePWM, paper_features.HeterogeneityIndex]
-HIDDEN = 32
+HIDDEN = 16
 INTERMEDIATE_WEIGHT = 0.6
 STARTS = ("auto", "bundled", "afresh")
 ENOUGH_TO_START_AFRESH = 2000
 """Of the rarer class."""
-_STEPS = 1500
+_STEPS = 3000
 _ADJUSTMENTS = (1e-4, 1e-3, 3e-3, 1e-2, 3e-2)
 """scikit-learn's C: how far the inputs' own weights may stray from the bundled model's."""
 _FREE = 30

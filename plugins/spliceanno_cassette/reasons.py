@@ -26,7 +26,7 @@ _TOPICS = (
     Topic("log_exon_length|length_up_to", "short exon", "long exon"),
     Topic("length_multiple_of_3", "shifts the frame", "keeps the frame"),
     Topic("log_shorter_intron|log_.*stream_intron", "short introns", "long introns"),
-    Topic("in_cds", "not wholly in the CDS", "in the CDS"),
+    Topic("in_cds|in_coding_gene", "not wholly in the CDS", "in the CDS"),
     Topic("coding_|codon_|frame_|.*open_frame|.*stop|heterogeneity", "low coding potential"),
     Topic("exon_", "words in the exon"),
     Topic("log_nearest_ag|ag_within|log_ag", "AG close to the acceptor", "long AG exclusion zone"),

@@ -64,6 +64,8 @@ def _offsets(cell: str) -> tuple[int, ...]:
 
 
 def _yes_or_no(cell: str) -> float:
+    if cell.lower() == "unknown":  # as our own tracks write it
+        return np.nan
     return _YES_OR_NO[cell.lower()] if cell.lower() in _YES_OR_NO else share(cell)
 
 
@@ -74,5 +76,6 @@ _TYPED: dict[str, tuple[Callable[[str], Any], str]] = {
     "inclusion": (share, "a number from 0 to 1, or empty"),
     "weight": (_within(0, 1e300), "a number from 0 up"),
     "wholly_coding": (_yes_or_no, "true, false or empty"),
+    "coding": (_yes_or_no, "true, false or empty"),
     "split": (lambda cell: _SPLITS[cell.lower()], "train, valid or test"),
 }
