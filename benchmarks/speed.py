@@ -144,7 +144,9 @@ def models(data: Path, work: Path) -> None:
     splicing = reference.splicing()
 
     def score(model: spliceanno.Predictor, unit: str) -> None:
-        for part in reference.batch(splicing, unit).parts():
+        batch = reference.batch(splicing, unit)
+        reference.genome.hold(batch.spans)
+        for part in batch.parts():
             assert len(model.scores(part)) == len(part)
 
     units = {f"branchpoint-{name}": "acceptor" for name in ("net", "lrem", "gaem")}

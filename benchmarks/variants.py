@@ -94,7 +94,7 @@ def _figures(rows: pd.DataFrame) -> list[object]:
     for peer in ("spliceai", "pangolin"):
         has = rows[peer].notna().to_numpy() if peer in rows else np.zeros(len(rows), bool)
         pair = (f"{f(labels[has], rows[peer][has]):.3f}" for f in figures if has.any())
-        theirs.append(" / ".join(pair) + f" ({has.sum()} rows)" * (0 < has.mean() < 1))
+        theirs.append(" / ".join(pair) + f" ({has.sum()} rows)" * bool(0 < has.mean() < 1))
     return [len(rows), labels.sum(), *ours, *theirs]
 
 

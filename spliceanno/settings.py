@@ -14,6 +14,7 @@ from spliceanno.errors import UsageError, nearest
 
 T = TypeVar("T")
 PathLike = str | Path
+BATCH_SIZE = 4096
 
 
 def listed(value: Any) -> list[Any]:

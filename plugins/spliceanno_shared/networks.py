@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from spliceanno import InputError, Predictor, UsageError
 
@@ -14,12 +15,27 @@ _ROWS_IN_CACHE = 128
 
 def outputs_of(graph: np.ndarray, table: np.ndarray, words: np.ndarray) -> list[np.ndarray]:
     """Of a graph whose input is the table's row for each of the words."""
+    words, row = _distinct_rows(words)
     session, parts = session_of(graph.tobytes()), []
     rows_of_table = table.view(f"V{table.shape[1]}")[:, 0]
     for first in range(0, max(len(words), 1), _ROWS_IN_CACHE):
         inputs = rows_of_table.take(words[first : first + _ROWS_IN_CACHE]).view(np.uint8)
         parts.append(session.run(None, {"words": inputs}))
-    return [np.concatenate(output) for output in zip(*parts, strict=True)]
+    outputs = [np.concatenate(output) for output in zip(*parts, strict=True)]
+    # An output may have several rows for each of the input's.
+    by_row = (
+        output.reshape(len(words), len(output) // max(len(words), 1), output.shape[1])
+        for output in outputs
+    )
+    return [output[row].reshape(-1, output.shape[2]) for output in by_row]
+
+
+def _distinct_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """And each row's place among them. Alleles near one exon ask for many windows again."""
+    kind = pa.binary(values.shape[1] * values.itemsize)
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    row = pa.Array.from_buffers(kind, len(values), buffers).dictionary_encode().indices.to_numpy()
+    return values[np.unique(row, return_index=True)[1]], row
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from spliceanno.atomic import standard_output
 from spliceanno.cli.options import CONFIG, JSON, MIN_SCORE, flag, many, predictors, settings
 from spliceanno.errors import UsageError, some_of
 from spliceanno.settings import (
+    BATCH_SIZE,
     Cores,
     Junctions,
     Outputs,
@@ -58,7 +59,9 @@ def demo(output: str, species: str) -> None:
     "--stdout", metavar="TRACK", help="Write this track to standard output, as BED or --format."
 )
 @option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
-@option("--batch-size", default=2048, show_default=True, help="Elements per call of a plugin.")
+@option(
+    "--batch-size", default=BATCH_SIZE, show_default=True, help="Elements per call of a plugin."
+)
 @settings(Species, Junctions, Outputs, Selection, Reading, Plugins, Cores)
 def annotate(
     output: str | None, stdout: str | None, formats: tuple[str, ...], **given: Any

@@ -12,7 +12,6 @@ from typing import Any
 import pyarrow as pa
 
 from spliceanno.commands.extras import Extras, extra_files
-from spliceanno.contract.batch import BATCH_SIZE
 from spliceanno.contract.registry import PredictorSpec
 from spliceanno.engine.executors import cluster
 from spliceanno.engine.lineup import Choice, Lineup
@@ -27,6 +26,7 @@ from spliceanno.outputs.assembly import Writer
 from spliceanno.outputs.hub import ucsc_assembly
 from spliceanno.outputs.track import Result, Track
 from spliceanno.settings import (
+    BATCH_SIZE,
     Cores,
     Junctions,
     Outputs,

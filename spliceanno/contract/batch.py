@@ -17,12 +17,12 @@ from spliceanno.contract.element_set import SITES, ElementSet, junctions
 from spliceanno.contract.plugin import identity
 from spliceanno.contract.sources import Sequences, Source, Spans, read_sequences, read_windows
 from spliceanno.errors import InputError
+from spliceanno.settings import BATCH_SIZE
 
 if TYPE_CHECKING:
     from spliceanno.contract.feature import Feature
 
 T = TypeVar("T")
-BATCH_SIZE = 2048
 _BASES_PER_BATCH = {"exon": 1 << 20, "intron": 1 << 26, "site": 1}
 """Exon features hold some tens of bytes for each base."""
 
@@ -169,6 +169,10 @@ class Batch:
         if (key := (function, *arguments)) not in self._remembered:
             self._remembered[key] = _read_only(function(self, *arguments))
         return self._remembered[key]
+
+    def forget(self) -> None:
+        """Free what was cached now: a plugin's result may refer back to its batch."""
+        self._remembered.clear()
 
     def around(self, site: str, start: np.ndarray | int, stop: np.ndarray | int) -> Spans:
         """Where a window lies in the source."""

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from spliceanno.arrays import on_one_axis, run_starts, significant, to_numpy
-from spliceanno.contract.batch import BATCH_SIZE, Batch, Scope
+from spliceanno.contract.batch import Batch, Scope
 from spliceanno.contract.columns import Column, as_arrow, by_column
 from spliceanno.contract.feature import Feature
 from spliceanno.contract.plugin import Plugin, blamed
@@ -23,6 +23,7 @@ from spliceanno.inputs.annotation.context import NAME_COLUMNS
 from spliceanno.inputs.annotation.splicing import Listing, Splicing
 from spliceanno.inputs.genome import Genome
 from spliceanno.outputs.track import Layout
+from spliceanno.settings import BATCH_SIZE
 
 LOWEST_SIGNAL = 0.01
 Columns = dict[str, Any]

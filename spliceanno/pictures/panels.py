@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from spliceanno.atomic import writing
 from spliceanno.outputs.appearance import BLUE, RED
@@ -73,9 +74,10 @@ def bases_panel(
     def draw(axes: Axes) -> None:
         for first, last, colour in shaded:
             axes.axvspan(first - 0.5, last + 0.5, color=colour, lw=0, zorder=0)
-        for (name, values), shade in zip(scores.items(), cycle(_SERIES_COLOURS)):
+        for values, shade in zip(scores.values(), cycle(_SERIES_COLOURS)):
             heights = np.nan_to_num(values)
-            axes.bar(places, heights, 0.8, color=shade, label=name)
+            shown = np.flatnonzero(np.abs(heights) > 0.002 * top)  # each bar is slow to draw
+            axes.bar(np.take(places, shown), heights[shown], 0.8, color=shade)
             for at in np.argsort(-heights)[:3]:
                 if heights[at] >= 0.1 * top:
                     axes.text(
@@ -88,9 +90,11 @@ def bases_panel(
         letters = {"ha": "center", "va": "center", "family": "monospace", "weight": "bold"}
         for place, base in zip(places, bases, strict=True):
             colour, size = BASE_COLOURS.get(base, "#777777"), min(10.0, 950 / len(places))
-            axes.text(place, -0.12 * top, base, color=colour, size=size, fontdict=letters)
+            letter = axes.text(place, -0.12 * top, base, color=colour, size=size, fontdict=letters)
+            letter.set_in_layout(False)
         if len(scores) > 1:
-            axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+            keys = [Patch(color=c, label=n) for n, c in zip(scores, cycle(_SERIES_COLOURS))]
+            axes.legend(handles=keys, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
         axes.set(
             ylim=(-0.25 * top, 1.15 * top), yticks=(0, top / 2, top), ylabel="score", xlabel=label
         )

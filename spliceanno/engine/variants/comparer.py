@@ -175,6 +175,7 @@ class Comparer:
                 tables.append(
                     pa.table({str(n): as_arrow(v, n, digits=5) for n, v in values.items()})
                 )
+            part.forget()
         return pa.concat_tables(tables), np.concatenate(reasons)
 
     def _unscorable(self, change: Change) -> np.ndarray:
