@@ -1,5 +1,6 @@
 """One task: a range of loci in, parts of every track out. It carries only paths and numbers."""
 
+import gc
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
@@ -70,6 +71,7 @@ def versions_of(lineup: Lineup) -> list[str]:
 
 
 def run_part(job: Job, maker: RowMaker, part: int, first: int, stop: int) -> dict[str, Tally]:
+    gc.collect(1)  # the last task's arrays hang on a few cycles, too few to start a collection
     transcripts = job.writer.read_table("transcripts", 0).slice(first, stop - first)
     tallies, counts = {}, None
     if job.choice.sample_groups is not None:

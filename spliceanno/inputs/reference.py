@@ -124,9 +124,7 @@ def open_reference(
         with_novel = replace(annotation, transcripts=pa.concat_tables([known, novel]))
     renaming = shown_as | {name: shown_as[match] for name, match in found.items()}
     loci = arrange(with_novel, selection, renaming)
-    # Before any worker inherits it. The system's pool is where numpy's freed arrays lie.
-    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-        pool.release_unused()
+    pa.default_memory_pool().release_unused()  # before any worker inherits it
 
     reconciled = {name: match for name, match in found.items() if name != match}
     if reconciled:
