@@ -20,7 +20,7 @@ from spliceanno.pictures.charts import BASE_COLOURS, STYLE, rgb
 
 FORMATS = (".png", ".svg", ".pdf")
 EXON, EDIT = "#e9e9e9", "#ffe9a8"
-_SERIES_COLOURS = (rgb(RED), rgb(BLUE), "#1b7837")
+_SERIES_COLOURS: tuple[Any, ...] = (rgb(RED), rgb(BLUE), "#1b7837")
 
 
 @dataclass(frozen=True)
