@@ -238,7 +238,7 @@ def test_a_variant_plot_has_the_reference_above_the_variant(branch):
     assert (
         0
         < svg.index("g1: reference")
-        < svg.index(f"SPLICE_RISK {scored(edit(branch, 1, 'G'))[0]['risk']:.2f}")
+        < svg.index(f"SPLICE_RISK {scored(edit(branch, 1, 'G'))[0]['splice_risk']:.2f}")
     )
 
 
