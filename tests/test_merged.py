@@ -44,6 +44,7 @@ def test_every_row_stays_and_every_result_is_attached():
         for path in (write("a.gff3", annotation_text()), "out/merged.gff3")
     ]
     assert as_bed[0] == as_bed[1]
+    assert tool("gffread", "out/merged.gff3").stderr == ""
 
     def attached(kind):
         ours = (row for row in found if row[1:3] == ["spliceanno", kind])

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
@@ -102,7 +103,10 @@ class _Merger:
         yield from self._ours(parent, child[0])
 
     def _ours(self, parent: Parent, contig: bytes) -> Iterator[bytes]:
+        """Each gets an id, as gffread warns of every row that has none."""
+        numbers = count(1)
         for place, size in self.places.pop(parent.id, ()):
             self.kept.seek(place)
             for line in self.kept.read(size).splitlines():
-                yield b"%s%s;Parent=%s\n" % (contig, line, parent.id)
+                own = b"%s:spliceanno%d" % (parent.id, next(numbers))
+                yield b"%s%s;ID=%s;Parent=%s\n" % (contig, line, own, parent.id)
