@@ -74,7 +74,8 @@ def test_a_gtf_gains_its_hierarchy(strand):
         build_check=False,
         rename_contigs="ucsc",
     )
-    tops = [(r[0], r[2], r[8]["ID"], r[8].get("Parent")) for r in found if "ID" in r[8]]
+    named = (row for row in found if "ID" in row[8] and row[1] != "spliceanno")
+    tops = [(row[0], row[2], row[8]["ID"], row[8].get("Parent")) for row in named]
     assert [top[:2] for top in tops] == [(c, kind) for c in "12" for kind in ("gene", "transcript")]
     assert len({top[2] for top in tops}) == 4
     assert [tops[1][3], tops[3][3]] == [tops[0][2], tops[2][2]]
