@@ -13,7 +13,7 @@ from xopen import xopen
 from spliceanno.errors import InputError, SpliceannoError, bad_line
 from spliceanno.settings import PathLike
 
-BLOCK_SIZE = 8 << 20
+BLOCK_SIZE = 16 << 20
 BGZF_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
 BGZF_END = BGZF_HEADER + b"\x1b\0\x03\0" + bytes(8)
 NUL_BYTES = "NUL bytes: the file is damaged, or is UTF-16. Copy it again, or save it as UTF-8."

@@ -59,7 +59,7 @@ def open_vcf(
         is_bcf = file.peek(3)[:3] == b"BCF"
         stream = stack.enter_context(as_vcf_text(file, path, bcf_copy)) if is_bcf else file
         # Small blocks: every short line may become several rows of details.
-        blocks, head = line_blocks(stream, path, LONGEST_RECORD, smaller_by=6), b""
+        blocks, head = line_blocks(stream, path, LONGEST_RECORD, smaller_by=12), b""
         for block in blocks:
             head += block
             if not head.lstrip().startswith(b"#") or re.search(rb"(?m)^[^#\s]|^#CHROM", block):

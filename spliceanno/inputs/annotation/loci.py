@@ -22,7 +22,7 @@ from spliceanno.inputs.annotation.selection import Region, of_genes, traits_of, 
 from spliceanno.inputs.contigs import ContigNames
 from spliceanno.settings import Selection
 
-EXONS_PER_TASK = (4096, 24_576)
+EXONS_PER_TASK = (4096, 49_152)
 
 
 @dataclass(frozen=True)
