@@ -18,7 +18,6 @@ def write_calls(work: Path) -> None:
     header += '##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
     header += '##FORMAT=<ID=GQ,Number=1,Type=Integer,Description="">\n'
     header += "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tS\n"
-    (work / "none.vcf").write_text(header)
     random = np.random.default_rng(0)
     with pysam.FastaFile(str(work / "genome.fa")) as fasta, (work / "calls.vcf").open("w") as out:
         out.write(header)

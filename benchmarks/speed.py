@@ -74,10 +74,16 @@ def again(data: Path, work: Path) -> None:
     runs = {
         "demo": (["demo", "-o", demo], {demo / "introns.bed": 323}),
         "one gene": (["annotate", *inputs, *gene, "-o", track], {track / "introns.bed": 17}),
-        "one variant": (["variants", *inputs, "chr3-11102638-A-G", "-o", vcf], {vcf: 10}),
+        "one variant": (
+            ["variants", *inputs, "chr3-11102638-A-G", "-o", vcf],
+            {vcf: 1},
+            b"SPLICE_RISK=",
+        ),
         "one plot": (["plot", *inputs, *gene, "-o", picture], {picture: 500}),
     }
-    compare({name: Run(["spliceanno", *words], rows) for name, (words, rows) in runs.items()}, 5)
+    compare(
+        {name: Run(["spliceanno", *words], *check) for name, (words, *check) in runs.items()}, 5
+    )
 
 
 def scaffolds(data: Path, work: Path) -> None:

@@ -17,7 +17,7 @@ HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 _OUTER_EXON = 60
 
 
-def through_the_command(data: Path, rows: pd.DataFrame, *options: str) -> pd.DataFrame:
+def through_the_command(data: Path, rows: pd.DataFrame) -> pd.DataFrame:
     """Each row is the middle exon of a gene on a contig of its own. Adds `risk` and `loss`."""
     upstream, exon, downstream = filler(data)
     first, last = exon[-_OUTER_EXON:] + downstream, upstream + exon[:_OUTER_EXON]
@@ -40,7 +40,7 @@ def through_the_command(data: Path, rows: pd.DataFrame, *options: str) -> pd.Dat
         paths = [Path(folder, name) for name in ("genome.fa", "genes.gtf", "in.vcf")]
         for path, lines in zip(paths, (genome, genes, records), strict=True):
             path.write_text("".join(lines))
-        command = ["spliceanno", "variants", *paths, "--species", "human", *options]
+        command = ["spliceanno", "variants", *paths, "--species", "human"]
         done = subprocess.run(command, capture_output=True, text=True, check=True)
     info = pd.Series(line for line in done.stdout.splitlines() if not line.startswith("#"))
     risk, loss = (
