@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from spliceanno import Batch, Examples, InputError, N, Predictor, Sample
+from spliceanno_cassette.base import FLANK
 from spliceanno_risk.changes import AllelePredictor, Risks, SpliceChanges
 from spliceanno_risk.inputs import WORD, exon_words, inputs_of
 from spliceanno_risk.signals import Signals
@@ -16,7 +17,7 @@ from spliceanno_shared.word_tables import prefixes, ridge
 
 _FOLDS, _UNITS, _PENALTY, _STEPS = 5, 24, 0.5, 2000
 _WORD_PENALTY = 300
-_FLANK_ENDS = {"acceptor": -80, "donor": 79}
+_FLANK_ENDS = {"acceptor": -FLANK, "donor": FLANK - 1}
 _MISSED = 0.05
 """The share of disruptive calibration rows below the threshold, which is rounded down."""
 _LEAST_IF_ALTERED = 0.8
