@@ -70,7 +70,8 @@ def test_the_summary_accounts_for_every_element(result):
     assert tracks["cassette_exons"]["read"] == len(
         spliceanno.extract(ANNOTATION, exons=True, min_intron=1)
     )
-    assert [model["species"] for model in result.summary["models"]][:2] == ["human", "human"]
+    species = [model["species"] for model in result.summary["models"]]
+    assert species == ["human", "human", "89 eukaryotes", "human"]
 
 
 def test_min_score_keeps_the_best_site_and_all_from_that_score_up():
