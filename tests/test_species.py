@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,6 +22,8 @@ from helpers import (
     write,
 )
 from spliceanno.commands.demo import demo_inputs
+from spliceanno.engine import executors
+from spliceanno.inputs import files
 
 YEAST = demo_inputs("yeast")
 U12_INTRON = "GTATCCTTTCTGG" + random_bases(80, 1) + "ACTGACTTGATTTTCCTTAACTCTTGACAG"
@@ -144,6 +147,18 @@ def test_variants_decide_the_same_way():
     found = spliceanno.score_variants(*genome_of(introns), vcf)["variants"]
     assert rows(found, "ref_position", "hits_branch_base") == [(position, 1)]
     assert found["loss"][0] > 0.5
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"], ids=["forked", "spawned"])
+def test_workers_score_variants_with_what_was_learnt(monkeypatch, platform):
+    introns, offsets = planted(400, "TACTAAC", 90, 120)
+    record = f"1\t{60 + len(introns[0]) + offsets[0] + 1}\t.\tA\tG\t.\t.\t.\n"
+    header = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+    given = *genome_of(introns), write("in.vcf", header + record * 1500)
+    expected = spliceanno.score_variants(*given, threads=1)["variants"].to_arrow()
+    monkeypatch.setattr(files, "BLOCK_SIZE", 200_000)
+    monkeypatch.setattr(executors, "sys", SimpleNamespace(platform=platform, modules={}))
+    assert spliceanno.score_variants(*given, threads=2)["variants"].to_arrow() == expected
 
 
 @pytest.mark.parametrize("form", ["fasta", "table", "genome"])

@@ -10,9 +10,23 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import spliceanno
-from helpers import fasta, gtf, read_tsv, reverse_complement, rows, small_gene, tool, write
+from helpers import (
+    ANNOTATION,
+    GENOME,
+    chromosome,
+    fasta,
+    gtf,
+    read_tsv,
+    reverse_complement,
+    rows,
+    small_gene,
+    tool,
+    write,
+)
+from spliceanno.engine.variants import scorer
 from spliceanno.inputs import files
 
+CONTIG = "19"
 BASES, EXONS = small_gene()
 ACCEPTOR = EXONS[1][0] - 1
 """Where the second exon starts, counted from 0."""
@@ -210,6 +224,59 @@ def test_blocks_and_threads_change_no_byte(cli, monkeypatch):
     expected = cli("variants", *given, "--threads", 1).out
     monkeypatch.setattr(files, "BLOCK_SIZE", 300)
     assert cli("variants", *given, "--threads", 2).out == expected
+
+
+def many_records(count):
+    """Sorted, all over the demo's genes, and padded so that BCF fills any pipe."""
+    bases, random = chromosome(), np.random.default_rng(0)
+    known = np.flatnonzero(np.frombuffer(bases.encode(), np.uint8) != ord("N"))
+    places = np.sort(random.choice(known, count, replace=False))
+    return [
+        record(
+            at, bases[at], "GA"[bases[at] == "G"], f"DP=3;NOTE={random.bytes(200).hex()}", CONTIG
+        )
+        for at in places
+    ]
+
+
+def test_workers_give_what_one_process_gives(cli, monkeypatch):
+    declared = (
+        f'##contig=<ID={CONTIG}>\n##INFO=<ID=NOTE,Number=1,Type=String,Description="">\n#CHROM'
+    )
+    write("in.vcf", HEADER.replace("#CHROM", declared) + "".join(many_records(6000)))
+    tool("bcftools", "view", "-Ob", "-o", "in.bcf", "in.vcf")
+
+    def run(source, threads):
+        more = ["--shortlist", "short.tsv", "--summary", "summary.json", "--threads", threads]
+        out = body(cli("variants", GENOME, ANNOTATION, source, *more).out)
+        counts = json.loads(Path("summary.json").read_text())["fields"]
+        return out, Path("short.tsv").read_text(), counts
+
+    expected = run("in.vcf", 1)
+    assert expected[2]["SPLICE_RISK"]["scored"] > 500
+    assert expected[1].count("\n") > 5
+    monkeypatch.setattr(files, "BLOCK_SIZE", 2 << 20)
+    assert run("in.vcf", 2) == run("in.bcf", 2) == expected
+
+
+@pytest.mark.parametrize("most_out_of_order", [10, 10_000], ids=["one index", "one per block"])
+def test_the_order_of_records_changes_no_score(cli, monkeypatch, most_out_of_order):
+    records, order = many_records(1500), np.random.default_rng(0).permutation(1500)
+    expected = body(
+        cli("variants", GENOME, ANNOTATION, write("a.vcf", HEADER + "".join(records))).out
+    )
+    monkeypatch.setattr(files, "BLOCK_SIZE", 2 << 20)
+    monkeypatch.setattr(scorer, "_MOST_OUT_OF_ORDER", most_out_of_order)
+    shuffled = write("b.vcf", HEADER + "".join(records[row] for row in order))
+    found = body(cli("variants", GENOME, ANNOTATION, shuffled, "--threads", 2).out)
+    assert found == [expected[row] for row in order]
+
+
+def test_a_worker_names_the_bad_line(cli, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK_SIZE", 1200)
+    given = inputs(edit(ACCEPTOR - 30, 1, "G") * 20 + "chr1\t5\n" + edit(ACCEPTOR, 1, "G") * 20)
+    cli("variants", *given, "--threads", 2, "-o", "out.vcf").fails_with("line 25")
+    assert not Path("out.vcf").exists()
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,6 @@ class AllelePredictor(Predictor):
     track = None
     scores_per = "allele"
     context = range(-REACH, REACH)
-    thread_safe = True
 
     def signals(self, change: Change) -> Signals:
         return change.cached(Signals, *map(self.needed, self.needs[:2]))

@@ -2,38 +2,39 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import pyarrow as pa
 
 from spliceanno.atomic import check_outputs, writing
-from spliceanno.contract.columns import Column
+from spliceanno.contract.predictor import Predictor
 from spliceanno.contract.registry import PredictorSpec, Registry
-from spliceanno.engine.executors import one_thread_each
+from spliceanno.engine.executors import map_in_processes, one_thread_each
 from spliceanno.engine.lineup import describe_models
-from spliceanno.engine.models import usable_threads
+from spliceanno.engine.models import Models
 from spliceanno.engine.summary import SUMMARY_VERSION, log_models
-from spliceanno.engine.variants.comparer import Comparer
+from spliceanno.engine.variants.blocks import BlockWork, Done, Wanted, work_of_worker
 from spliceanno.engine.variants.scorer import (
     AlleleScorer,
-    ScoredBlock,
     comparisons_of,
     variant_models,
 )
 from spliceanno.engine.variants.shortlist import Shortlist
-from spliceanno.engine.variants.tables import details_table, joined_table
+from spliceanno.engine.variants.tables import vcf_fields
 from spliceanno.engine.variants.totals import Totals
 from spliceanno.errors import UsageError, bad_line
-from spliceanno.inputs.lines import BadLine, map_in_threads
+from spliceanno.inputs.lines import BadLine
 from spliceanno.inputs.reference import open_reference
 from spliceanno.inputs.typed_variants import open_variants
-from spliceanno.inputs.vcf import Header, VariantBlock
+from spliceanno.inputs.vcf import VariantBlock
 from spliceanno.outputs import text
-from spliceanno.outputs.annotated_vcf import Field, Findings, header_text, new_info
+from spliceanno.outputs.annotated_vcf import header_text
 from spliceanno.outputs.track import Result, Track
 from spliceanno.outputs.variant_file import VariantFile, output_format
 from spliceanno.settings import (
@@ -49,12 +50,6 @@ from spliceanno.settings import (
 from spliceanno.version import __version__
 
 log = logging.getLogger("spliceanno")
-
-
-class _Done(NamedTuple):
-    scored: ScoredBlock
-    tables: dict[str, pa.Table]
-    rows: bytes | memoryview
 
 
 @with_settings
@@ -108,85 +103,60 @@ def score_variants(
             totals = Totals(name, reference, reading.build_check, header.lines_in_file)
             try:
                 ahead = list(islice(blocks, 2)) or [b"\n"]
-                only = VariantBlock(ahead[0], header) if len(ahead) == 1 else None
-                scorer = AlleleScorer(comparisons_of(predictors, registry), reference, only)
-                threads = usable_threads(predictors, cores.count)
-                tables: list[dict[str, pa.Table]] = []
-                listing = Shortlist(scorer.comparers, header, threshold) if shortlist else None
-                for done in _scored(
-                    chain(ahead, blocks), header, scorer, file, keep_tracks, threads
-                ):
-                    totals.add(done.scored)
-                    tables.append(done.tables if keep_tracks or not tables else {})
-                    file.add(done.rows)
-                    if listing:
-                        listing.add(done.scored)
+                first = VariantBlock(ahead[0], header)
+                scorer = AlleleScorer(comparisons_of(predictors, registry), reference, first)
+                comparers, parts = scorer.comparers(), []
+                listing = Shortlist.of(comparers, header, threshold) if shortlist else None
+                work = BlockWork(scorer, Wanted(header, file.rows_as(header), keep_tracks, listing))
+                workers = cores.count if len(ahead) > 1 else 1
+                with _results(work, chain(ahead, blocks), models, extensions, workers) as results:
+                    for done in results:
+                        totals.add(done.tally)
+                        file.add(done.rows)
+                        parts.append(done._replace(rows=b""))
             except BadLine as fault:
                 raise bad_line(name, totals.lines + fault.index + 1, fault.problem) from None
         account: dict[str, Any] = {"summary_version": SUMMARY_VERSION, "spliceanno": __version__}
         account |= {"predictor": predictors[0].name, "species": predictors[0].about.get("species")}
-        account |= totals.summary(scorer.comparers) | {
-            "models": describe_models(predictors, registry)
-        }
+        account |= totals.summary(comparers) | {"models": describe_models(predictors, registry)}
         fields, made_by = (
-            _fields(scorer.comparers),
+            vcf_fields(comparers),
             " ".join([__version__, *(p.name for p in predictors)]),
         )
         if file.format == "tsv":
-            file.finish(text.header("tsv", tables[0]["variants"].column_names, {}), cores.count)
-        elif header.bcf:
+            file.finish(
+                text.header("tsv", parts[0].tables["variants"].column_names, {}), cores.count
+            )
+        elif file.rows_as(header) == "info":
             file.finish_from_bcf(fields, made_by, cores.count)
         else:
             file.finish(header_text(header, totals.contigs, fields, made_by), cores.count)
     if summary is not None:
         with writing(Path(summary)) as json_file:
             json_file.write(json.dumps(account, indent=2, default=str).encode() + b"\n")
-    totals.log(scorer.comparers)
+    totals.log(comparers)
     if listing and shortlist:
-        listing.write(Path(shortlist))
-    names = tables[0] if keep_tracks else ()
-    return Result(
-        {name: Track(pa.concat_tables(t[name] for t in tables)) for name in names}, account
-    )
+        listing.write(Path(shortlist), [part.shortlisted for part in parts])
+    tracks = {
+        name: Track(pa.concat_tables(part.tables[name] for part in parts))
+        for name in (parts[0].tables if keep_tracks else ())
+    }
+    return Result(tracks, account)
 
 
-def _scored(
-    blocks: Iterable[bytes],
-    header: Header,
-    scorer: AlleleScorer,
-    file: VariantFile,
-    keep: bool,
-    threads: int,
-) -> Iterator[_Done]:
-    comparers, fields = scorer.comparers, _fields(scorer.comparers)
-
-    def work(data: bytes) -> _Done:
-        block, tables = VariantBlock(data, header), {}
-        scored = scorer.score(block)
-        pairs = list(zip(scored.verdicts, comparers, strict=True))
-        if keep or file.format == "tsv":
-            tables["variants"] = joined_table(block, scored.verdicts, comparers)
-            tables |= {c.predictor.name: details_table(block, v, c) for v, c in pairs[1:] if keep}
-        if file.output is None or file.format == "tsv":
-            return _Done(scored, tables, text.tsv_rows(tables["variants"]) if file.output else b"")
-        findings = [Findings(v.fields, c.details_field, v.allele, v.table) for v, c in pairs]
-        return _Done(
-            scored, tables, file.records(header, block, *new_info(block, findings), fields)
-        )
-
-    return map_in_threads(work, blocks, threads)
-
-
-def _fields(comparers: Sequence[Comparer]) -> list[Field]:
-    fields = []
-    for comparer in comparers:
-        comparison = comparer.comparison
-        columns: dict[str, Column] = {column: column for column in comparison.columns}
-        fields += [
-            Field(comparison.field_name(f), "A", columns[c]) for f, c in comparison.fields.items()
-        ]
-        order = "|".join(["allele", *comparer.names, *columns, "reason"])
-        meanings = " ".join(f"{column}: {column.description}." for column in columns.values())
-        described = Column("details", str, f"Per allele and element. {meanings} Format: {order}")
-        fields.append(Field(comparer.details_field, ".", described))
-    return fields
+@contextmanager
+def _results(
+    work: BlockWork, blocks: Iterable[bytes], models: Models, extensions: Plugins, workers: int
+) -> Iterator[Iterator[Done]]:
+    # A worker could not make the user's object again, nor share the index of all loci.
+    has_objects = any(isinstance(spec, Predictor) for spec in models.specs)
+    if workers == 1 or has_objects or work.scorer.holds_all:
+        yield map(work, blocks)
+        return
+    with TemporaryDirectory() as folder:
+        settled = models.settled(lambda key, _: Path(folder, f"{key}.model"))
+        shared = (models.specs, extensions, settled, work.scorer.reference, work.wanted)
+        with map_in_processes(
+            partial(work_of_worker, *shared), blocks, workers, Path(folder)
+        ) as results:
+            yield results

@@ -3,22 +3,27 @@
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from spliceanno.errors import SpliceannoError, UsageError
+from spliceanno.inputs.lines import map_ahead
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
+_worker = SimpleNamespace()
 
 log = logging.getLogger("spliceanno")
 
@@ -43,11 +48,11 @@ def in_order(pool: Executor | None, calls: Sequence[Callable[[], T]]) -> Iterato
 
 
 @contextmanager
-def local_pool(workers: int) -> Iterator[Executor]:
+def local_pool(workers: int, make_function: Callable[[], Any] | None = None) -> Iterator[Executor]:
     # Forking starts at once, and spares a calling script the `__main__` guard.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (make_function,))
     try:
         yield pool
     except BaseException as error:
@@ -61,6 +66,45 @@ def local_pool(workers: int) -> Iterator[Executor]:
         raise
     finally:
         pool.shutdown()
+
+
+@contextmanager
+def map_in_processes(
+    make_function: Callable[[], Callable[[bytes], T]],
+    blocks: Iterable[bytes],
+    workers: int,
+    folder: Path,
+) -> Iterator[Iterator[T]]:
+    """`map`, in order, of a function that each worker makes for itself.
+
+    Blocks and results go through the folder: half a message in a pipe would hang the pool.
+    """
+
+    def handed_over() -> Iterator[Path]:
+        for number, block in enumerate(blocks):
+            (path := folder / f"block-{number}").write_bytes(block)
+            yield path
+
+    def taken_back(path: Path) -> T:
+        result = pickle.loads(path.read_bytes())
+        path.unlink()
+        return result
+
+    with local_pool(workers, make_function) as pool:
+        yield map(taken_back, map_ahead(pool, _replace_by_result, handed_over(), 2 * workers))
+
+
+def _replace_by_result(path: Path) -> Path:
+    function = _worker.function()
+    with one_thread_each():
+        path.write_bytes(pickle.dumps(function(path.read_bytes())))
+    return path
+
+
+def _start_worker(make_function: Callable[[], Any] | None) -> None:
+    # Made within the first task, so that a failure reaches the parent as that task's.
+    _worker.function = make_function and cache(make_function)
+    _follow_parent()
 
 
 def _follow_parent() -> None:

@@ -126,10 +126,9 @@ class Lineup:
     def for_workers(self, folder: Path) -> Choice:
         """What was learnt is saved in the folder, from where workers and later runs take it."""
         names = {id(plan.predictor): plan.layout.name for plan in self.plans}
-        settled: dict[str, str | Path] = dict(self.models.replaced)
-        for key, predictor in self.models.learnt.items():
-            settled[key] = folder / f"{names.get(id(predictor), predictor.name)}.model"
-            predictor.save(settled[key])
+        settled = self.models.settled(
+            lambda _, predictor: folder / f"{names.get(id(predictor), predictor.name)}.model"
+        )
         return replace(self.choice, predictors=self.specs, settled=settled)
 
     def _plugin(self, name: str, chosen: list[Predictor]) -> Feature | Predictor:

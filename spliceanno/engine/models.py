@@ -37,7 +37,7 @@ class Models:
         specs: Sequence[PredictorSpec] = (),
         settled: Mapping[str, str | Path] | None = None,
     ) -> None:
-        self.registry, self._settled = registry, settled
+        self.registry, self.specs, self._settled = registry, specs, settled
         self._given = {str(place): registry.predictor(spec) for place, spec in enumerate(specs)}
         self._users_own = {id(spec) for spec in specs}
         self._chosen = list(self._given)
@@ -45,9 +45,9 @@ class Models:
         self._ready: dict[str, Predictor | None] = {}
         self._as_made: dict[str, str] = {}
         """The names of registered predictors, by their checksum before anything adapted."""
-        self.learnt: dict[str, Predictor] = {}
+        self._learnt: dict[str, Predictor] = {}
         """Those that no file holds yet."""
-        self.replaced: dict[str, str] = {}
+        self._replaced: dict[str, str] = {}
         """Those that gave way to a registered predictor, and its name."""
 
     def look_at(self, draw: Draw, species: str | None) -> None:
@@ -59,6 +59,14 @@ class Models:
 
     def chosen(self) -> list[Predictor]:
         return [self._get(key) for key in self._chosen]
+
+    def settled(self, path_of: Callable[[str, Predictor], Path]) -> dict[str, str | Path]:
+        """What adapting came to. Each learnt model is saved, under a path made from its key."""
+        found: dict[str, str | Path] = dict(self._replaced)
+        for key, predictor in self._learnt.items():
+            found[key] = path_of(key, predictor)
+            predictor.save(found[key])
+        return found
 
     def named(self, name: str, asker: Plugin | None = None) -> Predictor:
         """The run's predictor of this name or track; or else the default, or the registered one."""
@@ -112,10 +120,10 @@ class Models:
             raise broke(predictor, "`adapt` must return a predictor of the same element and track")
         self.meet_needs(result)
         if (after := digest(result)) in self._as_made and after != before:
-            self.replaced[key] = self._as_made[after]
+            self._replaced[key] = self._as_made[after]
         elif after != before:
             result.about["adapted"], record(result).identity = True, None
-            self.learnt[key] = result
+            self._learnt[key] = result
         return result
 
     def _unadapted(self, name: str) -> Predictor:

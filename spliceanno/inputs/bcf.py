@@ -1,12 +1,13 @@
 """BCF to and from VCF text, by the bcftools inside pysam, in a process beside ours."""
 
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
-from typing import IO, Any, BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from spliceanno.errors import InputError
 
@@ -20,15 +21,18 @@ except pysam.SamtoolsError as error:
 
 
 @contextmanager
-def bcftools(*arguments: str, stdout: Any, subject: str) -> Iterator[subprocess.Popen[bytes]]:
-    """A command of bcftools on what is written to its standard input."""
+def bcftools(
+    *arguments: str, stdin: Any, stdout: Any, subject: str
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A command of bcftools on its standard input."""
     with TemporaryFile() as messages:
         command = [sys.executable, "-P", "-c", _PROGRAM, *arguments]
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, stderr=messages)
+        process = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=messages)
         try:
             with suppress(BrokenPipeError):
                 yield process
-                cast(IO[bytes], process.stdin).close()
+                if process.stdin:
+                    process.stdin.close()
             process.wait()
         finally:
             process.kill()
@@ -41,18 +45,24 @@ def bcftools(*arguments: str, stdout: Any, subject: str) -> Iterator[subprocess.
 
 @contextmanager
 def as_vcf_text(bcf: BinaryIO, path: object, copy: BinaryIO | None) -> Iterator[BinaryIO]:
-    def feed(pipe: Any) -> None:
-        with suppress(BrokenPipeError), pipe:
-            while block := bcf.read(1 << 20):
-                for file in filter(None, (pipe, copy)):
-                    file.write(block)
+    # Unlike a pipe, a socket can be ended while forked workers hold copies of it.
+    ours, theirs = socket.socketpair()
 
-    feeder = ThreadPoolExecutor(1)
+    def feed() -> None:
+        with ours, suppress(ConnectionError):
+            try:
+                while block := bcf.read(1 << 20):
+                    ours.sendall(block)
+                    if copy:
+                        copy.write(block)
+            finally:
+                ours.shutdown(socket.SHUT_WR)
+
+    feeder, subject = ThreadPoolExecutor(1), f"{path} is not sound BCF"
     try:
-        with bcftools(
-            "view", stdout=subprocess.PIPE, subject=f"{path} is not sound BCF"
-        ) as process:
-            feeding = feeder.submit(feed, process.stdin)
+        with bcftools("view", stdin=theirs, stdout=subprocess.PIPE, subject=subject) as process:
+            theirs.close()
+            feeding = feeder.submit(feed)
             with cast(BinaryIO, process.stdout) as text:
                 yield text
             feeding.result()

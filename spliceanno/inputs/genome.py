@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pysam
@@ -56,6 +57,10 @@ class Genome:
         genome = cls(indexed(path))
         genome.given = path
         return genome
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy opens the file for itself."""
+        return type(self), (self.indexed._replace(lease=None),)
 
     def numbers(self, names: Iterable[str | None]) -> np.ndarray:
         """Each contig's number, or -1."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 from urllib.parse import unquote_to_bytes
 
@@ -113,10 +113,16 @@ def map_in_threads(
         yield from map(function, items)
         return
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Outcome]] = deque()
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
+        yield from map_ahead(pool, function, items, threads)
+
+
+def map_ahead(
+    pool: Executor, function: Callable[[Item], Outcome], items: Iterable[Item], ahead: int
+) -> Iterator[Outcome]:
+    pending: deque[Future[Outcome]] = deque()
+    for item in items:
+        pending.append(pool.submit(function, item))
+        if len(pending) > ahead:
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

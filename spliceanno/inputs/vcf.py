@@ -42,8 +42,7 @@ class Header:
     lines: list[bytes]
     """The last is the `#CHROM` line."""
     lines_in_file: int
-    bcf: BinaryIO | None = None
-    """The records as they came, if that was BCF and a copy was asked for."""
+    is_bcf: bool = False
 
     @property
     def tabs(self) -> int:
@@ -78,9 +77,7 @@ def open_vcf(
                 raise bad_line(path, number, NUL_BYTES)
             if line.strip() and not line.startswith(b"#"):
                 raise bad_line(path, number, f"{shown(line)} comes before the #CHROM line.")
-        header = Header(
-            [line for line in lines if line.strip()], len(lines), bcf_copy if is_bcf else None
-        )
+        header = Header([line for line in lines if line.strip()], len(lines), is_bcf)
         yield header, filter(None, chain([head[last.end() + 1 :]], blocks))
 
 

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import TemporaryFile
 from typing import IO, Any, BinaryIO
 
@@ -35,6 +36,22 @@ def output_format(output: PathLike | None, given: str | None) -> str:
     return given.lower() if given else by_name if by_name in FORMATS else "vcf"
 
 
+def records_as(
+    form: str, block: VariantBlock, records: np.ndarray, info: pa.Array, fields: Sequence[Field]
+) -> bytes:
+    """The block with this INFO; or, as `info`, a line of our fields alone for each record."""
+    if form != "info":
+        return _packed(annotated(block, records, info, fields), form)
+    row = np.full(len(block.rows), -1)
+    row[records] = np.arange(len(records))
+    lines = concatenated(info.take(pa.array(row, mask=row < 0)).fill_null(""), "\n")
+    return bytes(joined_bytes(lines))
+
+
+def _packed(text: bytes, file_format: str) -> bytes:
+    return bytes(bgzf.packed(text)) if file_format == "vcf.gz" else text
+
+
 class VariantFile(ExitStack):
     """From BCF to BCF, only our fields are kept as text: text would round the records' numbers."""
 
@@ -49,31 +66,20 @@ class VariantFile(ExitStack):
         beside = self.output is not None and not is_stream(Path(self.output)) and folder.is_dir()
         return self.enter_context(TemporaryFile(dir=folder if beside else None))
 
-    def records(
-        self,
-        header: Header,
-        block: VariantBlock,
-        records: np.ndarray,
-        info: pa.Array,
-        fields: Sequence[Field],
-    ) -> bytes | memoryview:
-        """What `add` takes; safe to call from several threads."""
-        if header.bcf is None:
-            return self._packed(annotated(block, records, info, fields))
-        row = np.full(len(block.rows), -1)
-        row[records] = np.arange(len(records))
-        return joined_bytes(
-            concatenated(info.take(pa.array(row, mask=row < 0)).fill_null(""), "\n")
-        )
+    def rows_as(self, header: Header) -> str | None:
+        """The form of what `add` takes."""
+        if self.output is None:
+            return None
+        return "info" if self.format == "bcf" and header.is_bcf else self.format
 
-    def add(self, rows: bytes | memoryview) -> None:
+    def add(self, rows: bytes) -> None:
         self._body.write(rows)
 
     def finish(self, head: bytes, threads: int) -> None:
         if self.output is None:
             return
         with self._destination(threads) as file:
-            file.write(self._packed(head))
+            file.write(_packed(head, self.format))
             self._body.seek(0)
             shutil.copyfileobj(self._body, file, 1 << 20)
             file.write(BGZF_END * (self.format == "vcf.gz"))
@@ -85,9 +91,6 @@ class VariantFile(ExitStack):
         annotated_bcf = AnnotatedBcf(self.bcf_copy, fields, models)
         with self._destination(threads, annotated_bcf.outdated) as file:
             annotated_bcf.write(file, self._body)
-
-    def _packed(self, text: bytes) -> bytes | memoryview:
-        return bgzf.packed(text) if self.format == "vcf.gz" else text
 
     @contextmanager
     def _destination(self, threads: int, dropped: Sequence[str] = ()) -> Iterator[IO[bytes]]:
@@ -102,6 +105,6 @@ class VariantFile(ExitStack):
                 arguments += ["-Ob2", "--threads", str(threads - 1)]
                 subject = "the records cannot be written as BCF"
                 file = stack.enter_context(
-                    bcf.bcftools(*arguments, stdout=file, subject=subject)
+                    bcf.bcftools(*arguments, stdin=PIPE, stdout=file, subject=subject)
                 ).stdin
             yield file

@@ -23,10 +23,9 @@ def allele_panels(
 ) -> list[Panel]:
     """Two panels, from a predictor of alleles; or else for each one that has a score for it."""
     block = VariantBlock(records_of([name], reference), HEADER)
-    scorer = AlleleScorer(comparisons, reference, block)
-    scored = scorer.score(block)
+    scored = AlleleScorer(comparisons, reference).score(block)
     pairs = [
-        p for p in zip(scored.verdicts, scorer.comparers, strict=True) if p[0].counts["scored"]
+        p for p in zip(scored.verdicts, scored.comparers, strict=True) if p[0].counts["scored"]
     ]
     pairs = [pair for pair in pairs if not pair[1].reach.shape.has_rows] or pairs
     panels = [panel for pair in pairs for panel in _panels(scored, *pair, name)]

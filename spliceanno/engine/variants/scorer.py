@@ -1,11 +1,11 @@
 """From a block of VCF records to every predictor's verdict on its alleles."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from spliceanno.arrays import run_starts
 from spliceanno.contract.batch import Scope
 from spliceanno.contract.comparison import Comparison
 from spliceanno.contract.edits import Edits
@@ -19,14 +19,17 @@ from spliceanno.engine.variants.alleles import Alleles
 from spliceanno.engine.variants.comparer import Comparer, Verdict
 from spliceanno.engine.variants.reach import Reach
 from spliceanno.errors import UsageError
-from spliceanno.inputs.genome import Genome
 from spliceanno.inputs.reference import Reference
 from spliceanno.inputs.vcf import VariantBlock
+
+_MOST_OUT_OF_ORDER = 2000
+_NO_LOCI = np.empty(0, np.int64)
 
 
 @dataclass
 class ScoredBlock:
     alleles: Alleles
+    comparers: list[Comparer]
     verdicts: list[Verdict]
     edits: Edits
     edit_of: np.ndarray
@@ -60,36 +63,44 @@ def comparisons_of(predictors: Sequence[Predictor], registry: Registry) -> list[
 
 
 class AlleleScorer:
-    """Given `only`, all the records that will come, it indexes just the loci around them."""
+    """It indexes just the loci around each block; or all, once, if the `first` is unsorted."""
 
     def __init__(
         self,
         comparisons: Sequence[Comparison],
         reference: Reference,
-        only: VariantBlock | None = None,
+        first: VariantBlock | None = None,
     ) -> None:
-        self.reference, self._local = reference, threading.local()
-        reaches = [
+        self.reference, self._comparisons = reference, comparisons
+        self._reaches = [
             Reach(c.predictor, reference.sample(shape_of(c.predictor).unit)) for c in comparisons
         ]
-        loci = None
-        if only is not None:
-            alleles, margin = self._alleles(only), max(reach.margin for reach in reaches)
-            loci = reference.loci.near(alleles.contig, alleles.start - margin, alleles.end + margin)
-        splicing = reference.splicing(loci)
-        self.comparers = [
-            Comparer(comparison, reach, splicing, reference.genome)
-            for comparison, reach in zip(comparisons, reaches, strict=True)
-        ]
+        self.holds_all = first is not None and _is_unsorted(first)
+        self._loci = np.arange(len(reference.loci.first_rows) if self.holds_all else 0)
+        self._comparers: list[Comparer] = []
+
+    def comparers(self, loci: np.ndarray = _NO_LOCI) -> list[Comparer]:
+        """One for each predictor, that knows these loci at least."""
+        if not (is_known := np.isin(loci, self._loci).all()):
+            self._loci = loci
+        if not (is_known and self._comparers):
+            splicing = self.reference.splicing(self.reference.loci.take(self._loci))
+            self._comparers = [
+                Comparer(comparison, reach, splicing, self.reference.genome)
+                for comparison, reach in zip(self._comparisons, self._reaches, strict=True)
+            ]
+        return self._comparers
 
     def score(self, block: VariantBlock) -> ScoredBlock:
-        alleles = self._alleles(block)
-        near = [comparer.near(alleles) for comparer in self.comparers]
+        contig = self.reference.contig_numbers(block.contigs)[block.contig]
+        alleles = Alleles(block, contig, self.reference.genome)
+        _, start, end = alleles.placed
+        margin = max(reach.margin for reach in self._reaches)
+        comparers = self.comparers(self.reference.loci.near(start - margin, end + margin))
+        near = [comparer.near(alleles) for comparer in comparers]
         rows = np.unique(np.concatenate([pairs.allele for both in near for pairs in both]))
         at_alleles = Spans(alleles.contig, alleles.start, alleles.end, alleles.start < 0).take(rows)
-        held = (
-            comparer.to_hold(pairs) for comparer, pairs in zip(self.comparers, near, strict=True)
-        )
+        held = (comparer.to_hold(pairs) for comparer, pairs in zip(comparers, near, strict=True))
         alleles.genome.hold(at_alleles, *held)
         alleles.check_refs(rows)
 
@@ -100,12 +111,13 @@ class AlleleScorer:
         scope = Scope(alleles.genome, "the annotation")
         verdicts = [
             comparer.verdict(alleles, pairs, edits, edit_of, scope)
-            for comparer, pairs in zip(self.comparers, near, strict=True)
+            for comparer, pairs in zip(comparers, near, strict=True)
         ]
-        return ScoredBlock(alleles, verdicts, edits, edit_of, scope)
+        return ScoredBlock(alleles, comparers, verdicts, edits, edit_of, scope)
 
-    def _alleles(self, block: VariantBlock) -> Alleles:
-        if not hasattr(self._local, "genome"):  # a file handle per thread
-            self._local.genome = Genome(self.reference.genome.indexed)
-        contig = self.reference.contig_numbers(block.contigs)[block.contig]
-        return Alleles(block, contig, self._local.genome)
+
+def _is_unsorted(block: VariantBlock) -> bool:
+    """So much that every block may touch most loci."""
+    runs = np.count_nonzero(run_starts(block.contig))
+    steps_back = np.count_nonzero(np.diff(block.start) < 0)
+    return bool(max(runs, steps_back) - len(block.contigs) > _MOST_OUT_OF_ORDER)

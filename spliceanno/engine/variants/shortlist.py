@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -21,25 +23,30 @@ _FILTER, _FORMAT = INFO - 1, INFO + 1
 log = logging.getLogger("spliceanno")
 
 
+@dataclass(frozen=True)
 class Shortlist:
-    """A predictor of alleles decides, or else the first one."""
+    order: list[int]
+    """Of the predictors. The first one decides."""
+    field: str
+    threshold: float
+    header: Header
 
-    def __init__(
-        self, comparers: Sequence[Comparer], header: Header, threshold: float | None
-    ) -> None:
-        self.order = np.argsort([c.reach.shape.has_rows for c in comparers], kind="stable")
-        comparison = comparers[self.order[0]].comparison
-        self.field, self.header = comparison.field_name(next(iter(comparison.fields))), header
-        self.threshold = comparison.predictor.threshold if threshold is None else threshold
-        self.parts: list[pa.Table] = []
+    @classmethod
+    def of(cls, comparers: Sequence[Comparer], header: Header, threshold: float | None) -> Self:
+        """A predictor of alleles decides, or else the first one."""
+        order = np.argsort([c.reach.shape.has_rows for c in comparers], kind="stable").tolist()
+        comparison = comparers[order[0]].comparison
+        field = comparison.field_name(next(iter(comparison.fields)))
+        threshold = comparison.predictor.threshold if threshold is None else threshold
+        return cls(order, field, threshold, header)
 
-    def add(self, scored: ScoredBlock) -> None:
+    def rows(self, scored: ScoredBlock) -> pa.Table:
         verdicts = (scored.verdicts[number] for number in self.order)
         fields = {name: values for verdict in verdicts for name, values in verdict.fields.items()}
-        self.parts.append(_rows(scored.alleles.block, self.header, fields, self.threshold))
+        return _rows(scored.alleles.block, self.header, fields, self.threshold)
 
-    def write(self, path: Path) -> None:
-        table = pa.concat_tables(self.parts).sort_by([(self.field.lower(), "descending")])
+    def write(self, path: Path, parts: Sequence[pa.Table]) -> None:
+        table = pa.concat_tables(parts).sort_by([(self.field.lower(), "descending")])
         with writing(path) as file:
             file.write(text.header("tsv", table.column_names, {}))
             file.write(text.tsv_rows(table))

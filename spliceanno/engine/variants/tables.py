@@ -1,12 +1,14 @@
-"""Verdicts as tables of their own, for TSV and Python."""
+"""What verdicts become: tables for TSV and Python, and fields of a VCF."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
+from spliceanno.contract.columns import Column
 from spliceanno.engine.variants.comparer import Comparer, Verdict
 from spliceanno.inputs.vcf import VariantBlock
+from spliceanno.outputs.annotated_vcf import Field
 
 
 def details_table(block: VariantBlock, verdict: Verdict, comparer: Comparer) -> pa.Table:
@@ -53,3 +55,18 @@ def joined_table(
         for name, values in verdict.fields.items():
             table = table.append_column(name.lower(), values.take(allele[order]))
     return table
+
+
+def vcf_fields(comparers: Sequence[Comparer]) -> list[Field]:
+    fields = []
+    for comparer in comparers:
+        comparison = comparer.comparison
+        columns: dict[str, Column] = {column: column for column in comparison.columns}
+        fields += [
+            Field(comparison.field_name(f), "A", columns[c]) for f, c in comparison.fields.items()
+        ]
+        order = "|".join(["allele", *comparer.names, *columns, "reason"])
+        meanings = " ".join(f"{column}: {column.description}." for column in columns.values())
+        described = Column("details", str, f"Per allele and element. {meanings} Format: {order}")
+        fields.append(Field(comparer.details_field, ".", described))
+    return fields

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from spliceanno.engine.summary import reasons
 from spliceanno.engine.variants.comparer import Comparer
@@ -23,6 +23,24 @@ _ENOUGH_TO_STOP_EARLY = 1000
 log = logging.getLogger("spliceanno")
 
 
+class Tally(NamedTuple):
+    """Of one block."""
+
+    lines: int
+    records: int
+    refs_checked: int
+    refs_wrong: int
+    fates: list[Counter[str]]
+    contigs: list[str]
+
+    @classmethod
+    def of(cls, scored: ScoredBlock) -> Self:
+        alleles, block = scored.alleles, scored.alleles.block
+        refs = alleles.refs_checked, int(alleles.ref_differs.sum())
+        fates = [verdict.counts for verdict in scored.verdicts]
+        return cls(len(block.lines), len(block.rows), *refs, fates, block.contigs)
+
+
 @dataclass
 class Totals:
     vcf: PathLike
@@ -36,15 +54,14 @@ class Totals:
     """By predictor."""
     contigs: dict[str, None] = field(default_factory=dict)
 
-    def add(self, scored: ScoredBlock) -> None:
-        block = scored.alleles.block
-        self.lines += len(block.lines)
-        self.records += len(block.rows)
-        self.refs_checked += scored.alleles.refs_checked
-        self.refs_wrong += int(scored.alleles.ref_differs.sum())
-        counts = (verdict.counts for verdict in scored.verdicts)
-        self.fates = [a + b for a, b in zip_longest(self.fates, counts, fillvalue=Counter[str]())]
-        self.contigs |= dict.fromkeys(block.contigs)
+    def add(self, tally: Tally) -> None:
+        self.lines += tally.lines
+        self.records += tally.records
+        self.refs_checked += tally.refs_checked
+        self.refs_wrong += tally.refs_wrong
+        both = zip_longest(self.fates, tally.fates, fillvalue=Counter[str]())
+        self.fates = [so_far + new for so_far, new in both]
+        self.contigs |= dict.fromkeys(tally.contigs)
         if self.refs_checked >= _ENOUGH_TO_STOP_EARLY:
             self._check_build()
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from spliceanno.arrays import (
+    Intervals,
     covered,
     encode,
     encode_sorted,
     offsets_of,
     on_one_axis,
+    ranges,
     run_starts,
     to_numpy,
 )
@@ -45,15 +48,19 @@ class Loci:
         starts = self.first_rows[run_starts(part)].tolist() or [0]
         return list(zip(starts, [*starts[1:], len(self.transcripts)], strict=True))
 
-    def near(self, contig: np.ndarray, start: np.ndarray, end: np.ndarray) -> pa.Table:
-        """The loci that these stretches of the genome overlap."""
-        sequence, low, high = (to_numpy(self.transcripts[c]) for c in ("sequence", "start", "end"))
-        stretches = np.array([on_one_axis(contig, start), on_one_axis(contig, end)])
-        touched = overlaps(on_one_axis(sequence, low), on_one_axis(sequence, high), stretches)
-        sizes = np.diff(self.first_rows, append=len(sequence))
-        return self.transcripts.filter(
-            np.repeat(np.logical_or.reduceat(touched, self.first_rows), sizes)
-        )
+    def near(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The loci that these stretches overlap, which lie on one axis by the genome's contigs."""
+        return np.unique(self._extents.overlapping(start, end)[1])
+
+    def take(self, loci: np.ndarray) -> pa.Table:
+        sizes = np.diff(self.first_rows, append=len(self.transcripts))
+        return self.transcripts.take(ranges(self.first_rows[loci], sizes[loci]))
+
+    @cached_property
+    def _extents(self) -> Intervals:
+        sequence, start, end = (to_numpy(self.transcripts[c]) for c in ("sequence", "start", "end"))
+        edges = start[self.first_rows], np.maximum.reduceat(end, self.first_rows)
+        return Intervals(*(on_one_axis(sequence[self.first_rows], edge) for edge in edges))
 
     def parts(self) -> Iterator[pa.Table]:
         return (self.transcripts.slice(first, stop - first) for first, stop in self.cuts())
