@@ -1,6 +1,6 @@
 """Running a stored ONNX network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -13,9 +13,15 @@ from spliceanno import InputError, Predictor, UsageError
 _ROWS_IN_CACHE = 128
 
 
-def outputs_of(graph: np.ndarray, table: np.ndarray, words: np.ndarray) -> list[np.ndarray]:
-    """Of a graph whose input is the table's row for each of the words."""
-    words, row = _distinct_rows(words)
+def outputs_of(
+    graph: np.ndarray,
+    table: np.ndarray,
+    codes: np.ndarray,
+    words_of: Callable[[np.ndarray], np.ndarray],
+) -> list[np.ndarray]:
+    """Of a graph whose input is the table's row for each word of these windows."""
+    codes, row = _distinct_rows(codes)
+    words = words_of(codes)
     session, parts = session_of(graph.tobytes()), []
     rows_of_table = table.view(f"V{table.shape[1]}")[:, 0]
     for first in range(0, max(len(words), 1), _ROWS_IN_CACHE):

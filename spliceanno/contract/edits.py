@@ -133,17 +133,14 @@ class Edited:
         # Each interval is three pieces, any of them empty: before the edit, new, and after it.
         new_start = np.clip(edits.start, start, end)
         new_end = np.clip(edits.start + edits.length, start, end)
-        before = self._old(edits.contig, start, new_start)
-        after = self._old(edits.contig, new_end - edits.growth, end - edits.growth)
-        new_at = edits.at + np.clip(new_start - edits.start, 0, edits.length)
-        pieces = [before, gather(edits.codes, new_at, new_end - new_start), after]
-        lengths = np.array([new_start - start, new_end - new_start, end - new_end])
-        piece_at = offsets_of(lengths.ravel())[:-1].reshape(lengths.shape)
-        codes = gather(np.concatenate(pieces), piece_at.T.ravel(), lengths.T.ravel())
-        return codes, offsets_of(end - start)[:-1]
+        lengths = np.column_stack([new_start - start, new_end - new_start, end - new_end])
+        old_start = np.column_stack([start, new_end - edits.growth])
+        row, side = np.nonzero(lengths[:, ::2])
+        low = old_start[row, side]
+        old, old_at = self.source.locate(edits.contig[row], low, low + lengths[row, 2 * side])
 
-    def _old(self, contig: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        rows = end > start
-        return gather(
-            *self.source.locate(contig[rows], start[rows], end[rows]), (end - start)[rows]
-        )
+        piece_at = np.zeros_like(lengths)
+        piece_at[row, 2 * side] = old_at
+        piece_at[:, 1] = len(old) + edits.at + np.clip(new_start - edits.start, 0, edits.length)
+        codes = gather(np.append(old, edits.codes), piece_at.ravel(), lengths.ravel())
+        return codes, offsets_of(end - start)[:-1]
