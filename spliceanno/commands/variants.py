@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -155,7 +156,8 @@ def _results(
         return
     with TemporaryDirectory() as folder:
         settled = models.settled(lambda key, _: Path(folder, f"{key}.model"))
-        shared = (models.specs, extensions, settled, work.scorer.reference, work.wanted)
+        reference = replace(work.scorer.reference)  # without its sample, which cannot be pickled
+        shared = (models.specs, extensions, settled, reference, work.wanted)
         with map_in_processes(
             partial(work_of_worker, *shared), blocks, workers, Path(folder)
         ) as results:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pysam
 
-from spliceanno.arrays import gather, offsets_of, on_one_axis
+from spliceanno.arrays import offsets_of, on_one_axis
 from spliceanno.contract.bases import encode
 from spliceanno.contract.sources import Spans
 from spliceanno.errors import InputError
@@ -92,12 +92,10 @@ class Genome:
         if 2 * is_held.sum() <= len(is_held):
             stretches = self._read(contig, start, end)
             return stretches.codes, stretches.index_of(low)
-        held = gather(self._held.codes, self._held.index_of(low[is_held]), (end - start)[is_held])
         others = self._read(contig[~is_held], start[~is_held], end[~is_held])
-        at = np.empty(len(low), np.int64)
-        at[is_held] = offsets_of((end - start)[is_held])[:-1]
-        at[~is_held] = len(held) + others.index_of(low[~is_held])
-        return np.concatenate([held, others.codes]), at
+        at = self._held.index_of(low)
+        at[~is_held] = len(self._held.codes) + others.index_of(low[~is_held])
+        return np.append(self._held.codes, others.codes), at
 
     def _read(self, contig: np.ndarray, start: np.ndarray, end: np.ndarray) -> "_Stretches":
         order = np.argsort(_axis(contig, start), kind="stable")
