@@ -129,7 +129,7 @@ def annotate(
         given |= {"selection": vars(selection)} | (vars(rna) if rna.junctions else {})
         summary = summarise(job, lineup, reference.summary, totals, given)
         name = outputs.name or target.resolve().name
-        Extras(outputs, name, summary, lineup, writer, reference).write()
+        Extras(outputs, name, summary, lineup, writer, reference, cores.count).write()
         summary["files"] = writer.finished_files()
         (staging / folder.SUMMARY).write_text(json.dumps(summary, indent=2, default=str) + "\n")
         parts = len(reference.loci.cuts())

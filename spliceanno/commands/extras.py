@@ -33,6 +33,7 @@ class Extras:
     lineup: Lineup
     writer: Writer
     reference: Reference
+    threads: int
 
     def write(self) -> None:
         if self.outputs.hub:
@@ -69,7 +70,9 @@ class Extras:
                 {each: self.writer.read_table(each.name, part) for each in self.lineup.layouts},
             )
         )
-        write_merged(self.writer.folder / MERGED, self.summary["inputs"]["annotation"], ours)
+        write_merged(
+            self.writer.folder / MERGED, self.summary["inputs"]["annotation"], ours, self.threads
+        )
 
     def _report(self) -> None:
         from spliceanno.pictures.report import write_report

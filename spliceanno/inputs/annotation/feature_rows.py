@@ -119,9 +119,9 @@ class FeatureRows:
             strand[row] = _STRAND_OF_BYTE[symbol[0]] if len(symbol) == 1 else -1
         return strand
 
-    def phase(self, at: np.ndarray) -> np.ndarray:
+    def phase(self, at: np.ndarray, unsaid: int = 0) -> np.ndarray:
         digit = self.lines.bytes[self.lines.bounds(self.line[at], 7)[0]] - np.uint8(ord("0"))
-        return np.where(digit < 3, digit, 0).astype(np.int8)
+        return np.where(digit < 3, digit.view(np.int8), np.int8(unsaid))
 
     def source(self, at: np.ndarray) -> np.ndarray:
         return self.head_source[self.head[at]]
