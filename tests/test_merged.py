@@ -18,6 +18,7 @@ from helpers import (
     tool,
     write,
 )
+from spliceanno.inputs import files
 
 
 def features(text):
@@ -98,6 +99,34 @@ def test_an_invalid_gff3_is_mended_and_merging_again_adds_nothing():
     assert [row[7] for row in found if row[2] == "CDS"] == ["0", "0", "0"]
     assert (by_type["CDS"]["index"], by_type["repeat"]["original_id"]) == ("1", "g")
     assert merged(genome, write("again.gff3", Path("out/merged.gff3").read_text()))[1] == found
+
+
+@pytest.mark.parametrize(("strand", "phases"), [("+", "102"), ("-", "201")])
+def test_phases_follow_from_the_first_piece(strand, phases):
+    """Pieces of 100 bases: after phase 1, 99 are whole codons; the next 100 lack 2."""
+    exons = [(start, start + 99) for start in (101, 601, 1101)]
+    row = f"1\t.\tCDS\t{{}}\t{{}}\t.\t{strand}\t1\tParent=t\n"
+    text = "".join(row.format(*exon) for exon in exons)
+    _, found = merged(
+        fasta("g.fa", {"1": small_gene()[0]}), write("a.gff3", text), build_check=False
+    )
+    pieces = [row for row in found if row[2] == "CDS"]
+    assert "".join(row[7] for row in pieces) == phases
+    assert sum(row[8].get("original_phase") == "1" for row in pieces) == 2
+
+
+def test_a_row_without_attributes_stays():
+    bases, exons = small_gene()
+    text = "1\t.\tregion\t1\t50\t.\t+\t.\n" + gtf(exons)
+    _, found = merged(fasta("g.fa", {"1": bases}), write("a.gtf", text))
+    assert found[0] == ["1", ".", "region", "1", "50", ".", "+", ".", {}]
+
+
+def test_blocks_and_threads_change_no_byte(monkeypatch):
+    spliceanno.annotate(GENOME, ANNOTATION, "whole", merge=True, threads=1)
+    monkeypatch.setattr(files, "BLOCK_SIZE", 3000)
+    spliceanno.annotate(GENOME, ANNOTATION, "cut", merge=True, threads=2)
+    assert Path("cut/merged.gff3").read_text() == Path("whole/merged.gff3").read_text()
 
 
 def test_a_bed_file_is_refused(cli):
