@@ -36,6 +36,17 @@ def distinct(*keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order[first], group
 
 
+def sorted_set(values: np.ndarray) -> np.ndarray:
+    """`np.unique`, which hashes, and takes several times as long on nearly sorted numbers."""
+    values = np.sort(values)
+    return values[run_starts(values)]
+
+
+def filled(count: int, text: str) -> np.ndarray:
+    """An array of objects. `np.full` would make the string anew for each."""
+    return np.array([text], object).repeat(count)
+
+
 def on_one_axis(group: np.ndarray, position: np.ndarray) -> np.ndarray:
     """Positions moved apart by group, so that one sort or running maximum serves every group."""
     return (group.astype(np.int64) << POSITION_BITS) + position
@@ -88,6 +99,12 @@ def slices(buffer: bytes, start: np.ndarray, end: np.ndarray) -> pa.Array:
 def gather(values: np.ndarray, start: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`values[start[i]:start[i] + lengths[i]]` for every i, end to end."""
     return to_numpy(pa.LargeListViewArray.from_arrays(start, lengths, values).flatten())
+
+
+def windows_at(values: np.ndarray, start: np.ndarray, width: int) -> np.ndarray:
+    """A row of `width` bytes from each start. As single items, they are copied the fastest."""
+    windows = np.ndarray(len(values) - width + 1, f"V{width}", values, strides=(1,))
+    return windows[start].view(np.uint8).reshape(len(start), width)
 
 
 def joined_bytes(text: pa.Array) -> memoryview:

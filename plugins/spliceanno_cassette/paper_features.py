@@ -11,6 +11,7 @@ from spliceanno_cassette.base import (
     exon_words,
     upstream,
 )
+from spliceanno_shared.arithmetic import look_up
 
 _CLASSES = ("constitutive", "cassette")
 _WORD = 5
@@ -108,7 +109,7 @@ class SpliceSitePWM(ExonFeature):
     def transform(self, batch: Batch) -> np.ndarray:
         pairs = zip(self._windows(batch), (self.acceptor_, self.donor_), strict=True)
         return np.column_stack(
-            [pwm[np.arange(len(pwm)), window].sum(axis=1) for window, pwms in pairs for pwm in pwms]
+            [look_up(pwm, window).sum(axis=1) for window, pwms in pairs for pwm in pwms]
         )
 
     def _windows(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:

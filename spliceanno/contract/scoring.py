@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from spliceanno.arrays import filled, sorted_set
 from spliceanno.contract.batch import Batch
 from spliceanno.contract.columns import numbers
 from spliceanno.contract.feature import check_element
@@ -57,7 +58,7 @@ class _Known:
     def recall(self, batch: Batch, shape: Shape, names: Collection[str] | None) -> Scores:
         self.parts = [known := Scores.joined(self.parts)]
         slots = self.slot[batch.rows[batch.present]]
-        reason = np.full(len(batch), NO_NEIGHBOUR, object)
+        reason = filled(len(batch), NO_NEIGHBOUR)
         reason[batch.present] = known.reason[slots]
         values = {
             name: shape.recall(known.values[name], self.lengths, slots, batch.present)
@@ -77,7 +78,7 @@ def scores_of(predictor: Predictor, batch: Batch, names: Collection[str] | None 
     if (known := units.scope.scores.get(key)) is None:
         known = units.scope.scores[key] = _Known(len(units.elements))
     rows = units.rows[units.present]
-    new = np.unique(rows[known.slot[rows] < 0])
+    new = sorted_set(rows[known.slot[rows] < 0])
     if len(new) or not known.parts:
         # The batch itself, where that will do: it may hold features' values already.
         fresh = (
@@ -110,7 +111,7 @@ def _score(predictor: Predictor, shape: Shape, batch: Batch) -> Scores:
         _check_scores(np.where(blank, 0, scores), predictor)
         values = {name: _blanked(np.asarray(array), blank) for name, array in values.items()}
     values["score"] = _blanked(scores.astype(np.result_type(scores.dtype, 1.0), copy=False), blank)
-    reason = np.full(len(batch), "", object)
+    reason = filled(len(batch), "")
     for name, mask in reversed(reasons.items()):
         reason[mask] = name
     return Scores(values, reason)

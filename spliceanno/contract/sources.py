@@ -3,10 +3,9 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from spliceanno.arrays import gather, offsets_of
-from spliceanno.contract.bases import complement
+from spliceanno.arrays import gather, offsets_of, windows_at
+from spliceanno.contract.bases import reverse_complement
 
 
 class Source(Protocol):
@@ -53,7 +52,7 @@ def read_sequences(source: Source, spans: Spans) -> Sequences:
     bases, at = source.locate(spans.contig, spans.start, spans.end)
     codes = gather(bases, at, length).copy()
     backwards = np.flatnonzero(spans.minus)[::-1]
-    flipped = complement(gather(bases, at[backwards], length[backwards])[::-1])
+    flipped = reverse_complement(gather(bases, at[backwards], length[backwards]))
     codes[np.repeat(spans.minus, length)] = flipped
     return Sequences(codes, offsets_of(length))
 
@@ -74,11 +73,13 @@ def read_windows(
     at = at - np.clip(begin - windows.start, 0, width)
     if at.min() < 0 or at.max() + width > len(bases):
         bases, at = np.pad(bases, width), at + width
-    codes = sliding_window_view(bases, width)[at]
+    codes = windows_at(bases, at, width)
     if len(cut := np.flatnonzero(end - begin < width)):
         position = windows.start[cut, None] + np.arange(width)
         outside = (position < low[cut, None]) | (position >= high[cut, None])
         codes[cut] = np.where(outside, fill, codes[cut])
-    if windows.minus.any():
-        codes[windows.minus] = complement(codes[windows.minus, ::-1])
+    if len(minus := np.flatnonzero(windows.minus)):
+        # End to end, they are turned round in one pass, which also reverses their order.
+        turned = reverse_complement(codes.take(minus, axis=0).ravel())
+        codes[minus[::-1]] = turned.reshape(-1, width)
     return codes

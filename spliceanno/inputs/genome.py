@@ -86,15 +86,14 @@ class Genome:
         self, contig: np.ndarray, start: np.ndarray, end: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         low, high = _axis(contig, start), _axis(contig, end)
-        is_held = self._held.holds(low, high)
+        at, is_held = self._held.find(low, high)
         if is_held.all():
-            return self._held.codes, self._held.index_of(low)
+            return self._held.codes, at
         if 2 * is_held.sum() <= len(is_held):
             stretches = self._read(contig, start, end)
-            return stretches.codes, stretches.index_of(low)
+            return stretches.codes, stretches.find(low, high)[0]
         others = self._read(contig[~is_held], start[~is_held], end[~is_held])
-        at = self._held.index_of(low)
-        at[~is_held] = len(self._held.codes) + others.index_of(low[~is_held])
+        at[~is_held] = len(self._held.codes) + others.find(low[~is_held], high[~is_held])[0]
         return np.append(self._held.codes, others.codes), at
 
     def _read(self, contig: np.ndarray, start: np.ndarray, end: np.ndarray) -> "_Stretches":
@@ -135,10 +134,9 @@ class _Stretches:
     def __init__(self, low: np.ndarray, high: np.ndarray, codes: np.ndarray) -> None:
         self.low, self.high, self.codes = low, high, codes
         self._reach = np.append(np.iinfo(np.int64).min, high)
-        self._shift = offsets_of(high - low)[:-1] - low
+        self._shift = np.append(0, offsets_of(high - low)[:-1] - low)
 
-    def holds(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        return high <= self._reach[np.searchsorted(self.low, low, side="right")]
-
-    def index_of(self, low: np.ndarray) -> np.ndarray:
-        return low + self._shift[np.searchsorted(self.low, low, side="right") - 1]
+    def find(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where in the codes each interval begins, and whether it lies within a stretch."""
+        stretch = np.searchsorted(self.low, low, side="right")
+        return low + self._shift[stretch], high <= self._reach[stretch]

@@ -9,10 +9,12 @@ import pyarrow as pa
 
 from spliceanno.arrays import (
     Intervals,
+    filled,
     first_highest,
     gather,
     on_one_axis,
     run_starts,
+    sorted_set,
     to_numpy,
 )
 from spliceanno.contract.bases import N
@@ -104,7 +106,7 @@ class Comparer:
         return self._windows.pairs(alleles), self._sites.pairs(alleles)
 
     def to_hold(self, near: tuple[Pairs, Pairs]) -> Spans:
-        return self._windows.spans.take(np.unique(near[0].stretch))
+        return self._windows.spans.take(sorted_set(near[0].stretch))
 
     def verdict(
         self,
@@ -121,7 +123,7 @@ class Comparer:
         edit_of = np.where(fault > 0, -1, edit_of)
 
         altered = self._altered(near[1], edits, edit_of, scope)
-        keys = np.union1d(self._touched(near[0], edits, edit_of), altered)
+        keys = sorted_set(np.append(self._touched(near[0], edits, edit_of), altered))
         allele, entry = np.divmod(keys, max(len(self.listing), 1))
         if self.comparison.canonical_first:
             elements = self.listing.batch(scope).take(entry)
@@ -182,7 +184,7 @@ class Comparer:
         edits, shape = change.edits, self.reach.shape
         swapped = np.where(edits.growth == 0, edits.length, 0)
         is_unknown = gather(edits.codes, edits.at, swapped) == N
-        reason = np.full(len(change), "", object)
+        reason = filled(len(change), "")
         reason[np.repeat(np.arange(len(change)), swapped)[is_unknown]] = "unknown_bases"
         for batch in (change.after, change.before) if shape.has_rows else (change,):
             for view in shape.views(batch).values():
@@ -224,7 +226,7 @@ class Comparer:
             fields[comparison.field_name(pattern)] = (
                 table[column].take(pa.array(row, mask=row < 0)).combine_chunks()
             )
-        fate = np.full(alleles, comparison.out_of_reach, object)
+        fate = filled(alleles, comparison.out_of_reach)
         why = np.where(
             is_altered[top], SITE_ALTERED, np.where(reason[top] == "", "no_value", reason[top])
         )

@@ -30,6 +30,8 @@ _MARKS = {
 
 def is_gff3(attributes: pa.Array) -> np.ndarray:
     """Which rows say `key=value` rather than `key "value"`."""
+    if b"=" not in bytes(joined_bytes(attributes)):
+        return np.zeros(len(attributes), bool)
     return to_numpy(pc.match_substring_regex(attributes, r'^[ ;]*[^ =;"]+ ?='))
 
 
