@@ -78,7 +78,7 @@ class BranchpointNet(MotifHolder):
 
     def probabilities(self, codes: np.ndarray) -> np.ndarray:
         if hasattr(self, "table_"):
-            (flat,) = outputs_of(self.graph_, self.table_, codes, words_of)
+            (flat,) = outputs_of(self.graph_, self.table_, words_of(codes))
             logits = flat.reshape(*codes.shape, flat.shape[1])
         else:
             logits = _logits_of_format_1(self.graph_, codes)

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
 from spliceanno import A, Batch, Change, G, Predictor, T, kmers
@@ -14,6 +15,8 @@ SITES = ("acceptor", "donor")
 REACH = 250
 NO_SITE, SOUND_SITE = -12.0, 6.0
 """Logits: of a place without AG or GT, and for a site that the exon lacks or that is unknown."""
+_HOPELESS = -8.0
+"""A place with a lower logit is no site, whatever it was before."""
 LONGEST_NEW = 24
 """So many new bases of a longer allele are searched for sites and words."""
 _NEARBY = {"acceptor": (-2, 24), "donor": (-6, 5)}
@@ -93,7 +96,7 @@ class Signals:
             codes = self.change.after.take(rows).window(
                 site, window.start, window.stop, lenient=True
             )
-            after[rows] = self.sites.values(site, codes)["logit"]
+            after[rows] = self._site_logits(site, codes)
             logits = (np.nan_to_num(values, nan=SOUND_SITE) for values in (before, after))
             found[site] = Shift(next(logits), next(logits), self.offset)
         return found
@@ -126,6 +129,7 @@ class Signals:
         own = own + growth * (self.distance[site] < 0)[:, None]
         rows, place = np.nonzero(is_near & (places != own) & self._has_ends(site, places))
         after = self._logits(site, self._around[1], rows, places[place])
+        rows, place, after = (column[after > _HOPELESS] for column in (rows, place, after))
 
         # The same place in the reference, if the two bases that make it a site were there.
         follows = places[place] + _ENDS[site][0] >= self.new_length[rows]
@@ -154,9 +158,16 @@ class Signals:
         ends = 4 * codes[rows, _MARGIN + at + first] + codes[rows, _MARGIN + at + first + 1]
         logits, asked = np.full(len(rows), NO_SITE), ends == usual
         windows = sliding_window_view(codes, len(window), axis=1)
-        found = self.sites.values(site, windows[rows[asked], _MARGIN + at[asked] + window.start])
-        logits[asked] = np.maximum(found["logit"], NO_SITE)
+        found = self._site_logits(site, windows[rows[asked], _MARGIN + at[asked] + window.start])
+        logits[asked] = np.maximum(found, NO_SITE)
         return logits
+
+    def _site_logits(self, site: str, windows: np.ndarray) -> np.ndarray:
+        """Each distinct window is scored once: neighbouring alleles and exons share many."""
+        buffers = [None, pa.py_buffer(np.ascontiguousarray(windows))]
+        texts = pa.Array.from_buffers(pa.binary(windows.shape[1]), len(windows), buffers)
+        row = texts.dictionary_encode().indices.to_numpy()
+        return self.sites.values(site, windows[np.unique(row, return_index=True)[1]])["logit"][row]
 
     @cached_property
     def branch(self) -> Branch:

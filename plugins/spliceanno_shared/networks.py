@@ -1,47 +1,25 @@
 """Running a stored ONNX network."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from spliceanno import InputError, Predictor, UsageError
 
 _ROWS_IN_CACHE = 128
 
 
-def outputs_of(
-    graph: np.ndarray,
-    table: np.ndarray,
-    codes: np.ndarray,
-    words_of: Callable[[np.ndarray], np.ndarray],
-) -> list[np.ndarray]:
-    """Of a graph whose input is the table's row for each word of these windows."""
-    codes, row = _distinct_rows(codes)
-    words = words_of(codes)
+def outputs_of(graph: np.ndarray, table: np.ndarray, words: np.ndarray) -> list[np.ndarray]:
+    """Of a graph whose input is the table's row for each of the words."""
     session, parts = session_of(graph.tobytes()), []
     rows_of_table = table.view(f"V{table.shape[1]}")[:, 0]
     for first in range(0, max(len(words), 1), _ROWS_IN_CACHE):
         inputs = rows_of_table.take(words[first : first + _ROWS_IN_CACHE]).view(np.uint8)
         parts.append(session.run(None, {"words": inputs}))
-    outputs = [np.concatenate(output) for output in zip(*parts, strict=True)]
-    # An output may have several rows for each of the input's.
-    by_row = (
-        output.reshape(len(words), len(output) // max(len(words), 1), output.shape[1])
-        for output in outputs
-    )
-    return [output[row].reshape(-1, output.shape[2]) for output in by_row]
-
-
-def _distinct_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """And each row's place among them. Alleles near one exon ask for many windows again."""
-    kind = pa.binary(values.shape[1] * values.itemsize)
-    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
-    row = pa.Array.from_buffers(kind, len(values), buffers).dictionary_encode().indices.to_numpy()
-    return values[np.unique(row, return_index=True)[1]], row
+    return [np.concatenate(output) for output in zip(*parts, strict=True)]
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The human splice-site model: two small 8-bit networks, run by onnxruntime."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,5 +43,5 @@ class SpliceSiteNet(SitePredictor):
     def values(self, kind: str, codes: np.ndarray) -> dict[str, np.ndarray]:
         """`summary` is the network's last layer, in bytes, for other models to build on."""
         table, graph = (getattr(self, f"{kind}_{part}_") for part in ("table", "graph"))
-        logit, summary = outputs_of(graph, table, codes, partial(kmers, k=WORD))
+        logit, summary = outputs_of(graph, table, kmers(codes, WORD))
         return {"logit": logit[:, 0], "summary": summary}
