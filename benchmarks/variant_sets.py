@@ -19,8 +19,8 @@ _FILLER = ("19", 11_116_093, 11_116_212)
 _WEIGHTS = {
     "spip2019": 3.0,
     "spip2019_controls": 1.0,
-    "savnet2018": 0.4,
-    "mfass2019": 0.5,
+    "savnet2018": 0.12,
+    "mfass2019": 1.0,
     "sge_ddx3x_2023": 0.5,
     "vexseq2018": 0.3,
     "mapsy2017": 0.3,
@@ -31,6 +31,8 @@ _WEIGHTS = {
     "fas2025": 0.03,
 }
 """Highest for RNA of patients; lowest for many changes to one exon, or of many bases at once."""
+_SAVNET_FAR_WEIGHT = 2.0
+"""Its rows from -18 upstream and from +9 downstream are nearly the only disruptive ones there."""
 
 
 @cache
@@ -69,5 +71,7 @@ def training_rows(data: Path) -> pd.DataFrame:
     ]
     rows = pd.concat(sets).query("split == 'train'")
     rows["gene"] = rows.gene.fillna(rows.exon_id).fillna("")
+    is_far = (rows.study == "savnet2018") & rows.region.isin(["branch_region", "other_intron"])
+    rows.loc[is_far, "weight"] = _SAVNET_FAR_WEIGHT
     sequences = [allele + part for allele in ("", "alt_") for part in PARTS]
-    return rows[["study", "gene", "region", "label", "weight", *sequences]]
+    return rows[["study", "gene", "region", "label", "effect", "weight", *sequences]]

@@ -12,6 +12,7 @@ from helpers import (
     chromosome,
     fasta,
     gtf,
+    random_bases,
     read_tsv,
     reverse_complement,
     rows,
@@ -171,6 +172,31 @@ def test_the_risk_is_retrained_on_an_assay_of_ones_own():
     table = write("assay.tsv", header + "".join(lines))
     assert spliceanno.evaluate("splice-risk", table).summary["metrics"]["auc"] > 0.99
     assert spliceanno.evaluate("splice-risk", table, trained=True).summary["metrics"]["auc"] < 0.95
+
+
+def assay_with_effects(sign):
+    """An exonic allele lowers inclusion by each T that it makes, but few by enough for a label."""
+    random, lines = np.random.default_rng(0), []
+    before, after = BASES[START - 90 : START], BASES[END : END + 60]
+    for number in range(600):
+        exon, at = random_bases(60, number), int(random.integers(5, 55))
+        base = random.choice([base for base in "ACGT" if base != exon[at]])
+        effect = sign * ((exon[at] == "T") - int(base == "T") - 2 * (number % 20 == 0))
+        changed = exon[:at] + base + exon[at + 1 :]
+        cells = [before, exon, after, before, changed, after, int(number % 20 == 0), effect]
+        lines.append("\t".join(map(str, cells)) + "\n")
+    header = "upstream\texon\tdownstream\talt_upstream\talt_exon\talt_downstream\tlabel\teffect\n"
+    return write("assay.tsv", header + "".join(lines))
+
+
+def test_words_are_learnt_from_measured_effects():
+    table = spliceanno.train("splice-risk", assay_with_effects(1)).words_
+    *others, only_t = table[spliceanno.kmers(np.repeat(np.arange(4, dtype=np.uint8), 6), 6)[::6]]
+    assert only_t > 0 > max(others)
+
+
+def test_effects_of_the_wrong_sign_are_refused(cli):
+    cli("train", "splice-risk", assay_with_effects(-1), "-o", "m.model").fails_with("its sign")
 
 
 @pytest.mark.parametrize("variant", ["LDLR:c.313+1G>A", "LDLR:c.191-26A>G"])

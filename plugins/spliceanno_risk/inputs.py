@@ -2,27 +2,11 @@
 
 import numpy as np
 
-from spliceanno import A, C, G, T, kmers
-from spliceanno_risk.signals import LONGEST_NEW, SITES, Shift, Signals
+from spliceanno import A, C, G, T
+from spliceanno_risk.signals import SITES, Shift, Signals
 from spliceanno_shared.arithmetic import log_odds, logistic
 
-WORD = 6
 _ZONES = {"acceptor": (-70, -44, -17, -6, -2, 0, 3), "donor": (-20, -3, 0, 2, 6, 20)}
-
-
-def exon_words(signals: Signals) -> tuple[np.ndarray, np.ndarray]:
-    """The words that overlap an exonic allele, before and after; `4**WORD` fills the rows."""
-    start, stop, _ = signals.stretch["acceptor"]
-    places = np.arange(1 - WORD, LONGEST_NEW)
-    before, after = (
-        np.where(signals.in_exon[:, None] & (places < length[:, None]), kmers(codes, WORD), 4**WORD)
-        for codes, length in zip(
-            signals.bases(places[0], places[-1] + WORD),
-            (stop - start, signals.new_length),
-            strict=True,
-        )
-    )
-    return before, after
 
 
 def inputs_of(signals: Signals, skipping: np.ndarray, by_words: np.ndarray) -> np.ndarray:

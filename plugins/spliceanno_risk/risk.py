@@ -8,15 +8,14 @@ import numpy as np
 from spliceanno import Batch, Examples, InputError, N, Predictor, Sample
 from spliceanno_cassette.base import FLANK
 from spliceanno_risk.changes import AllelePredictor, Risks, SpliceChanges
-from spliceanno_risk.inputs import WORD, exon_words, inputs_of
+from spliceanno_risk.effects import ExonWords, falls
+from spliceanno_risk.inputs import inputs_of
 from spliceanno_risk.signals import Signals
 from spliceanno_shared.arithmetic import logistic
 from spliceanno_shared.likeness import verdict_on
 from spliceanno_shared.perceptrons import Lessons, Perceptrons
-from spliceanno_shared.word_tables import prefixes, ridge
 
 _FOLDS, _UNITS, _PENALTY, _STEPS = 5, 24, 0.5, 2000
-_WORD_PENALTY = 300
 _FLANK_ENDS = {"acceptor": -FLANK, "donor": FLANK - 1}
 _MISSED = 0.05
 """The share of disruptive calibration rows below the threshold, which is rounded down."""
@@ -52,17 +51,19 @@ class SpliceRisk(AllelePredictor, Perceptrons):
     def fit(self, examples: Examples) -> None:
         change: Any = examples.batch
         fold, parts = _folds_by_gene(change), list(map(self.signals, change.parts()))
-        words = [np.concatenate(each) for each in zip(*map(exon_words, parts), strict=True)]
-        by_words = np.empty(len(examples))
+        words = ExonWords._make(map(np.concatenate, zip(*map(ExonWords.of, parts), strict=True)))
+        fall = falls(examples)
+        target = examples.grades.astype(float) if np.isnan(fall).all() else fall
+        self.words_, by_words = words.table(target, examples.weights), np.empty(len(examples))
         for held_out in np.unique(fold):
-            table = _word_table(words, examples, fold != held_out)
-            by_words[fold == held_out] = _effect(table, *(w[fold == held_out] for w in words))
-        self.words_ = _word_table(words, examples, fold >= 0)
+            table = words.table(np.where(fold == held_out, np.nan, target), examples.weights)
+            by_words[fold == held_out] = words.take(fold == held_out).effect(table)
 
         effects = np.split(by_words, np.cumsum([len(part.change) for part in parts])[:-1])
         inputs = self.learn_scale(np.concatenate(list(map(self._inputs, parts, effects))))
         weights = examples.weights / examples.weights.mean()
-        lessons = Lessons(inputs, examples.grades, weights)
+        grades = np.where(np.isnan(fall), examples.grades, (examples.grades + fall.clip(0)) / 2)
+        lessons = Lessons(inputs, grades, weights)
         logits = self.learn_networks(lessons, fold, _UNITS, _PENALTY, _STEPS)
         rows = self._rows_to_calibrate_on(change)
         slope, shift = self.calibrate(
@@ -73,7 +74,7 @@ class SpliceRisk(AllelePredictor, Perceptrons):
 
     def predict(self, change: Any) -> np.ndarray:
         signals = self.signals(change)
-        inputs = self._inputs(signals, _effect(self.words_, *exon_words(signals)))
+        inputs = self._inputs(signals, ExonWords.of(signals).effect(self.words_))
         least = _LEAST_IF_ALTERED * np.logical_or(*signals.altered.values())
         return least + (1 - least) * logistic(self.logits(self.scaled(inputs)))
 
@@ -101,24 +102,3 @@ def _folds_by_gene(change: Batch) -> np.ndarray:
     genes = change.column("gene") if "gene" in change else np.zeros(len(change))
     names, gene = np.unique(genes, return_inverse=True)
     return (gene if len(names) >= 2 * _FOLDS else np.arange(len(change))) % _FOLDS
-
-
-def _word_table(words: list[np.ndarray], examples: Examples, rows: np.ndarray) -> np.ndarray:
-    """How making or breaking each word of an exon goes with the labels."""
-    from scipy import sparse
-
-    rows = rows & (np.minimum(*words).min(axis=1) < 4**WORD)
-    if not rows.any():
-        return np.zeros(4**WORD + 1)
-    row = np.repeat(np.arange(rows.sum()), words[0].shape[1])
-    before, after = (
-        sparse.csr_array((np.ones(len(row)), (row, each[rows].ravel())), (rows.sum(), 4**WORD + 1))
-        for each in words
-    )
-    parts = prefixes(WORD, {2: 0.3, 3: 0.5, 4: 0.7, 5: 0.8, 6: 1})
-    weights = examples.weights[rows] / examples.weights[rows].mean()
-    return ridge(after - before, parts, examples.grades[rows], _WORD_PENALTY, weights)
-
-
-def _effect(table: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return table.take(after).sum(axis=1) - table.take(before).sum(axis=1)

@@ -7,6 +7,7 @@ from spliceanno.contract.bases import encode
 from spliceanno.contract.change import Change
 from spliceanno.contract.edits import edits_of
 from spliceanno.contract.sources import Sequences
+from spliceanno.inputs.labels.cells import number
 from spliceanno.inputs.labels.sequence_tables import (
     SEQUENCE_COLUMNS,
     bases,
@@ -30,7 +31,10 @@ def change_batch(table: Table) -> Change:
         ref[1][row] = alt[1][row] = _UNKNOWN_EXON
     unknown = np.full(len(table.lines), np.nan)
     columns = {f"{side}_intron_length": unknown for side in ("upstream", "downstream")}
-    exons = exon_batch(ref, columns | other_columns(table, ALLELE_COLUMNS, None), str(table.path))
+    columns |= other_columns(table, ALLELE_COLUMNS, None)
+    if "effect" in columns:
+        columns["effect"] = np.array(table.parsed("effect", number, "a number, or empty"))
+    exons = exon_batch(ref, columns, str(table.path))
     rows = np.arange(len(exons))
     return Change(exons, edits_of(exons.scope.source, rows, 0 * rows, _whole(ref), _whole(alt)))
 
