@@ -1,9 +1,11 @@
-"""The sets of assayed variants, with what a row lacks filled in from one real exon.
+"""The sets of assayed variants, with what a row lacks filled in from real exons.
 
 How much sequence a row has gives away its source, and in some sets its label.
 """
 
+from collections.abc import Sequence
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 import pandas as pd
@@ -48,19 +50,23 @@ def filler(data: Path) -> list[str]:
 
 def read_set(data: Path, name: str) -> pd.DataFrame:
     path = data / f"data/splice_variants/{name}.tsv.gz"
-    return filled(data, pd.read_csv(path, sep="\t", low_memory=False).dropna(subset="label"))
+    return pd.read_csv(path, sep="\t", low_memory=False).dropna(subset="label")
 
 
-def filled(data: Path, rows: pd.DataFrame) -> pd.DataFrame:
-    upstream, exon, downstream = filler(data)
+def filled(rows: pd.DataFrame, fillers: Sequence[Sequence[str]]) -> pd.DataFrame:
+    """The rows take the fillers in turn."""
+    upstream, exon, downstream = zip(*islice(cycle(fillers), len(rows)), strict=True)
     rows = rows.assign(has_exon=rows.exon.notna())
     known = {part: rows[part].astype("string").fillna("").str.len() for part in PARTS}
-    before = [upstream[: FLANK - length] for length in known["upstream"]]
-    after = [downstream[length:] for length in known["downstream"]]
+    before = [
+        bases[: max(len(bases) - n, 0)]
+        for bases, n in zip(upstream, known["upstream"], strict=True)
+    ]
+    after = [bases[n:] for bases, n in zip(downstream, known["downstream"], strict=True)]
     for allele in ("", "alt_"):
         own = {part: rows[allele + part].astype("string").fillna("") for part in PARTS}
         rows[f"{allele}upstream"] = before + own["upstream"]
-        rows[f"{allele}exon"] = own["exon"].where(rows.has_exon, exon)
+        rows[f"{allele}exon"] = own["exon"].where(rows.has_exon, list(exon))
         rows[f"{allele}downstream"] = own["downstream"] + after
     return rows
 
@@ -69,7 +75,11 @@ def training_rows(data: Path) -> pd.DataFrame:
     sets = [
         read_set(data, name).assign(study=name, weight=weight) for name, weight in _WEIGHTS.items()
     ]
-    rows = pd.concat(sets).query("split == 'train'")
+    rows = pd.concat(sets, ignore_index=True).query("split == 'train'")
+    # Most rows without an exon are disruptive, so one filler would be learnt as a sign of it.
+    is_whole = (rows.upstream.str.len() >= 250) & (rows.downstream.str.len() >= 250)
+    real = rows[is_whole].drop_duplicates("exon").sample(frac=1, random_state=0)
+    rows = filled(rows, real[list(PARTS)].to_numpy().tolist())
     rows["gene"] = rows.gene.fillna(rows.exon_id).fillna("")
     is_far = (rows.study == "savnet2018") & rows.region.isin(["branch_region", "other_intron"])
     rows.loc[is_far, "weight"] = _SAVNET_FAR_WEIGHT

@@ -20,6 +20,7 @@ _OUTER_EXON = 60
 def through_the_command(data: Path, rows: pd.DataFrame) -> pd.DataFrame:
     """Each row is the middle exon of a gene on a contig of its own. Adds `risk` and `loss`."""
     upstream, exon, downstream = filler(data)
+    rows = filled(rows, [filler(data)])
     first, last = exon[-_OUTER_EXON:] + downstream, upstream + exon[:_OUTER_EXON]
     genome, genes, records = [], [], [HEADER]
     for number, row in enumerate(rows.to_dict("records")):
@@ -60,7 +61,7 @@ def branch_variants(data: Path, name: str) -> pd.DataFrame:
     rows = pd.read_csv(data / f"data/variants/{name}.tsv", sep="\t").dropna(subset="ref_sequence")
     unknown = {allele + part: None for allele in ("", "alt_") for part in PARTS}
     known = {"upstream": rows.ref_sequence, "alt_upstream": rows.alt_sequence}
-    return filled(data, rows.assign(**unknown | known, region="branch_region"))
+    return rows.assign(**unknown | known, region="branch_region")
 
 
 def risk(data: Path) -> None:
