@@ -24,7 +24,6 @@ def inputs_of(signals: Signals, skipping: np.ndarray, by_words: np.ndarray) -> n
     columns += [log_odds(branch.best.after, 0.02) - log_odds(branch.best.before, 0.02)]
     columns += [branch.hits_base, branch.hits_minus_2, branch.new_ag]
     columns += [signals.in_exon, np.log1p(np.abs(signals.offset + 0.5)), _purines_made(signals)]
-    columns += [np.log(np.clip(signals.change.length, 20, 400))]
     return np.column_stack(columns).astype(float)
 
 
