@@ -22,6 +22,7 @@ def inputs_of(signals: Signals, skipping: np.ndarray, by_words: np.ndarray) -> n
     columns += [np.minimum(own["acceptor"].after, own["donor"].after)]
     columns += [branch.best.before, branch.best.rise, branch.own.rise, branch.lost]
     columns += [log_odds(branch.best.after, 0.02) - log_odds(branch.best.before, 0.02)]
+    columns += [np.arcsinh(log_odds(branch.own.after, 1e-4) - log_odds(branch.own.before, 1e-4))]
     columns += [branch.hits_base, branch.hits_minus_2, branch.new_ag]
     columns += [signals.in_exon, np.log1p(np.abs(signals.offset + 0.5)), _purines_made(signals)]
     return np.column_stack(columns).astype(float)
