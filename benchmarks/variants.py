@@ -101,15 +101,18 @@ def _figures(rows: pd.DataFrame) -> list[object]:
 
 def every_snv(data: Path, vcf: Path, first: int, last: int, acceptors: int | None = None) -> int:
     """Write all substitutions from offset `first` to `last` of chr19's splice sites."""
-    genome, annotation = chr19(data)
-    bases = "".join(gzip.decompress(genome.read_bytes()).decode().split("\n")[1:])
-    introns = spliceanno.extract(annotation, min_intron=1 - first + 2).to_pandas()[:acceptors]
+    introns = spliceanno.extract(chr19(data)[1], min_intron=1 - first + 2).to_pandas()[:acceptors]
     offsets = np.arange(first, last + 1)
     places = np.where(
         (introns.strand == "+").to_numpy()[:, None],
         introns.end.to_numpy()[:, None] + offsets,
         introns.start.to_numpy()[:, None] - 1 - offsets,
     )
+    return write_snvs(data, vcf, places)
+
+
+def write_snvs(data: Path, vcf: Path, places: np.ndarray) -> int:
+    bases = "".join(gzip.decompress(chr19(data)[0].read_bytes()).decode().split("\n")[1:])
     lines = [
         f"19\t{at + 1}\t.\t{bases[at]}\t{alt}\t.\t.\t.\n"
         for at in np.unique(places).tolist()
@@ -118,6 +121,17 @@ def every_snv(data: Path, vcf: Path, first: int, last: int, acceptors: int | Non
     ]
     vcf.write_text(HEADER + "".join(lines))
     return len(lines)
+
+
+def unsuspected(data: Path) -> None:
+    """How many random substitutions in reach pass each threshold."""
+    with TemporaryDirectory() as folder:
+        places = np.random.default_rng(0).integers(100_000, 58_000_000, 100_000)
+        write_snvs(data, vcf := Path(folder, "random.vcf"), places)
+        found = spliceanno.score_variants(*chr19(data), vcf, predictor="splice-risk")["variants"]
+    risks = found.to_pandas().groupby(["start", "allele"]).risk.max().dropna()
+    cuts = (spliceanno.load_model("splice-risk").threshold, 0.5)
+    table([f"of {len(risks):,} SNVs, from", "share"], [[c, (risks >= c).mean()] for c in cuts])
 
 
 def branchpoint_loss(data: Path) -> None:
@@ -142,6 +156,6 @@ def branchpoint_loss(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    given = arguments(__doc__, ["risk", "branchpoint_loss"])
+    given = arguments(__doc__, ["risk", "unsuspected", "branchpoint_loss"])
     for section in given.only:
         globals()[section](given.data)
