@@ -1,5 +1,6 @@
 """From a block of VCF records to every predictor's verdict on its alleles."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -81,9 +82,10 @@ class AlleleScorer:
 
     def comparers(self, loci: np.ndarray = _NO_LOCI) -> list[Comparer]:
         """One for each predictor, that knows these loci at least."""
-        if not (is_known := np.isin(loci, self._loci).all()):
-            self._loci = loci
-        if not (is_known and self._comparers):
+        if not np.isin(loci, self._loci).all():
+            self._loci, self._comparers = loci, []
+        gc.collect(1)  # the last block's arrays hang on a few cycles, too few to start a collection
+        if not self._comparers:
             splicing = self.reference.splicing(self.reference.loci.take(self._loci))
             self._comparers = [
                 Comparer(comparison, reach, splicing, self.reference.genome)
