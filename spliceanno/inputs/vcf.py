@@ -26,6 +26,9 @@ _BASES = "ACGTUNRYKMSWBDHVacgtunrykmswbdhv"
 _REFERENCE_BLOCK = r"^<(NON_REF|\*|X)>$"
 _DELETION = r"^<(DEL(:[^<>]*)?|CN0)>$"
 _SYMBOLIC = r"^(\*|<[^<>]+>|.*[\[\]].*|\.\w+|\w+\.)$"
+_SMALLER_BY = 12
+"""Than other files' blocks: every short line may become several rows of details."""
+_WIDE_RECORD = 600
 _MOST_BLOCKS_OF_A_LIST = 48
 """64 MiB."""
 
@@ -57,8 +60,7 @@ def open_vcf(
         file = stack.enter_context(open_bytes(path))
         is_bcf = file.peek(3)[:3] == b"BCF"
         stream = stack.enter_context(as_vcf_text(file, path, bcf_copy)) if is_bcf else file
-        # Small blocks: every short line may become several rows of details.
-        blocks, head = line_blocks(stream, path, LONGEST_RECORD, smaller_by=12), b""
+        blocks, head = line_blocks(stream, path, LONGEST_RECORD, smaller_by=_SMALLER_BY), b""
         for block in blocks:
             head += block
             if not head.lstrip().startswith(b"#") or re.search(rb"(?m)^[^#\s]|^#CHROM", block):
@@ -78,7 +80,14 @@ def open_vcf(
             if line.strip() and not line.startswith(b"#"):
                 raise bad_line(path, number, f"{shown(line)} comes before the #CHROM line.")
         header = Header([line for line in lines if line.strip()], len(lines), is_bcf)
-        yield header, filter(None, chain([head[last.end() + 1 :]], blocks))
+        yield header, _joined_if_wide(filter(None, chain([head[last.end() + 1 :]], blocks)))
+
+
+def _joined_if_wide(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """With many samples a block holds few records, and every block has a cost of its own."""
+    for block in blocks:
+        is_wide = len(block) > _WIDE_RECORD * block.count(b"\n")
+        yield b"".join([block, *islice(blocks, _SMALLER_BY - 1 if is_wide else 0)])
 
 
 class VariantBlock:
