@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from spliceanno.atomic import writing
@@ -35,12 +36,14 @@ def save(path: Path, panels: Sequence[Panel]) -> None:
     with matplotlib.rc_context(STYLE), writing(path) as file:  # type: ignore[arg-type]
         heights = [panel.height for panel in panels]
         size = max(panel.width for panel in panels), sum(heights) + 0.65 * len(panels)
-        figure = Figure(figsize=size, layout="constrained")
+        figure = Figure(figsize=size, dpi=130)
         grid = figure.subplots(len(panels), height_ratios=heights, squeeze=False)
         for panel, axes in zip(panels, grid[:, 0], strict=True):
-            axes.set_title(textwrap.fill(panel.title, 125), loc="left", fontsize=10)
+            axes.set_title(textwrap.fill(panel.title, 125), loc="left", y=1, fontsize=10)
             panel.draw(axes)
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=130)
+        # As the figure's own engine, it would have everything drawn twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.savefig(file, format=path.suffix[1:].lower())
 
 
 def sites_panel(title: str, axis: GenomeAxis, sites: list[dict[str, Any]]) -> Panel:
