@@ -69,7 +69,10 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    # `combine_chunks` would copy even a single one.
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def encode(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
