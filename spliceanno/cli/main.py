@@ -44,6 +44,8 @@ def main() -> None:
         sys.exit(run(sys.argv[1:]))
     except _Terminated as stop:
         sys.exit(128 + stop.args[0])
+    finally:
+        gc.freeze()  # Python's last collection would take a sixth of a second
 
 
 def _fill_closed_streams() -> None:
