@@ -97,7 +97,8 @@ def line_blocks(
     block, finished = stream.read(size).removeprefix(codecs.BOM_UTF8), True
     while block:
         if not block.endswith(b"\n"):
-            block += stream.readline(longest_line + 1)
+            # Unlike `+`, `join` lets other threads run while it copies.
+            block = b"".join([block, stream.readline(longest_line + 1)])
         if not block.endswith(b"\n") and b"\r" in block[-longest_line:]:
             block += stream.read()  # lines end in CR alone, so `readline` finds no end
         if b"\r" in block:

@@ -113,7 +113,7 @@ def map_in_threads(
         yield from map(function, items)
         return
     with ThreadPoolExecutor(threads) as pool:
-        yield from map_ahead(pool, function, items, threads)
+        yield from map_ahead(pool, function, items, threads + 1)
 
 
 def map_ahead(

@@ -30,7 +30,7 @@ _MARKS = {
 
 def is_gff3(attributes: pa.Array) -> np.ndarray:
     """Which rows say `key=value` rather than `key "value"`."""
-    if b"=" not in bytes(joined_bytes(attributes)):
+    if ord("=") not in np.frombuffer(joined_bytes(attributes), np.uint8):
         return np.zeros(len(attributes), bool)
     return to_numpy(pc.match_substring_regex(attributes, r'^[ ;]*[^ =;"]+ ?='))
 
