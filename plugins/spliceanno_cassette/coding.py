@@ -18,7 +18,8 @@ def frame_sums(table: np.ndarray, words: np.ndarray, offsets: np.ndarray) -> np.
     sums, exons = np.empty((len(offsets) - 1, 3), np.int64), np.arange(len(offsets) - 1)
     for start in range(3):
         # Every third word of the whole batch is one frame of each exon.
-        running = np.append(0, table.take(words[start::3])).cumsum()
+        running = np.zeros(len(words[start::3]) + 1, np.int64)
+        table.take(words[start::3]).cumsum(out=running[1:])
         frame = (start - offsets[:-1]) % 3
         sums[exons, frame] = np.diff(running[(offsets - start + 2) // 3])
     return sums

@@ -4,7 +4,6 @@ import numpy as np
 
 from spliceanno import A, Batch, C, Column, Examples, G, InputError, T, kmers
 from spliceanno_cassette.base import (
-    FLANK,
     ExonFeature,
     downstream,
     exon_of_base,
@@ -92,21 +91,27 @@ class FlankComposition(ExonFeature):
         for w in ("A", "C", "G", "T", "CG", "GGG", "TTT")
         for s in _STRETCHES
     )
-    _within = np.array(
-        [
-            [start <= at < stop for start, stop in _STRETCHES.values()]
-            for at in range(2 * FLANK - 2)
-        ],
-        np.float32,
-    )
 
     def transform(self, batch: Batch) -> np.ndarray:
-        flanks = np.hstack([upstream(batch), downstream(batch)])
+        # By position and exon, so that counting adds whole rows.
+        flanks = np.ascontiguousarray(np.hstack([upstream(batch), downstream(batch)]).T)
         a, c, g, t = (flanks == base for base in (A, C, G, T))
-        words = [base[:, :-2] for base in (a, c, g, t)] + [c[:, :-2] & g[:, 1:-1]]
-        words += [base[:, :-2] & base[:, 1:-1] & base[:, 2:] for base in (g, t)]
-        sizes = self._within.sum(axis=0)
-        return np.hstack([found.astype(np.float32) @ self._within / sizes for found in words])
+        words = [
+            a,
+            c,
+            g,
+            t,
+            c[:-1] & g[1:],
+            *(base[:-2] & base[1:-1] & base[2:] for base in (g, t)),
+        ]
+        return np.column_stack(
+            [
+                found[start:stop].view(np.uint8).sum(axis=0, dtype=np.uint8)
+                / np.float32(stop - start)
+                for found in words
+                for start, stop in _STRETCHES.values()
+            ]
+        )
 
 
 class ExclusionZone(ExonFeature):

@@ -16,7 +16,9 @@ _LONGEST_NAME = 200
 
 def first_gene(table: pa.Table) -> pa.Array:
     """Each row's first gene, or empty."""
-    return pc.binary_join(pc.list_slice(whole(table["genes"]), 0, 1), "")
+    genes = whole(table["genes"])
+    offsets = to_numpy(genes.offsets)
+    return genes.values.take(pa.array(offsets[:-1], mask=np.diff(offsets) == 0)).fill_null("")
 
 
 def row_names(layout: Layout, table: pa.Table, safe: bytes = BED_SAFE) -> pa.Array:

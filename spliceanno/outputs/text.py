@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import joined_bytes
+from spliceanno.arrays import joined_bytes, whole
 from spliceanno.outputs.appearance import bed_scores, colours, row_names, shortened
 from spliceanno.outputs.cells import (
     BED_SAFE,
@@ -22,7 +22,7 @@ from spliceanno.outputs.track import PLACE, Layout
 
 def plain(table: pa.Table, *columns: str) -> list[pa.Array]:
     """Columns that need no escaping: numbers, strands, and contig names, which hold no space."""
-    return [table[column].combine_chunks().cast(pa.string()) for column in columns]
+    return [whole(table[column]).cast(pa.string()) for column in columns]
 
 
 def bed9_columns(layout: Layout, table: pa.Table) -> list[pa.Array | str]:

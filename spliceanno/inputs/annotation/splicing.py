@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
-from spliceanno.arrays import distinct, to_numpy
+from spliceanno.arrays import distinct, on_one_axis, to_numpy
 from spliceanno.contract.batch import Batch, Scope
 from spliceanno.contract.element_set import SITES, ElementSet, Link, junctions
 from spliceanno.contract.sources import Spans
@@ -163,7 +163,8 @@ class Splicing:
     def _longest_at(self, site: str) -> Link:
         """An annotated intron before a novel one, which thus changes no annotated site's scores."""
         of_intron, length = self._sites[1][site], self.introns.end - self.introns.start
-        order = np.lexsort((length, ~self.introns.is_novel, length >= self.min_intron))
+        standing = 2 * (length >= self.min_intron) + ~self.introns.is_novel
+        order = np.argsort(on_one_axis(standing, length))
         longest = np.empty(len(self._sites[0]), np.int64)
         longest[of_intron[order]] = order
         return self.intron_set, longest[of_intron]
