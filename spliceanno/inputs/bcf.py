@@ -56,7 +56,8 @@ def as_vcf_text(bcf: BinaryIO, path: object, copy: BinaryIO | None) -> Iterator[
                     if copy:
                         copy.write(block)
             finally:
-                ours.shutdown(socket.SHUT_WR)
+                with suppress(OSError):  # bcftools may have given up already
+                    ours.shutdown(socket.SHUT_WR)
 
     feeder, subject = ThreadPoolExecutor(1), f"{path} is not sound BCF"
     try:
