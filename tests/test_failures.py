@@ -197,3 +197,37 @@ def test_annotating_loads_no_training_library_and_logs_no_progress_bar():
     assert "onnxruntime" in done.stdout.split()
     assert not {"torch", "sklearn", "distributed"} & set(done.stdout.split())
     assert "annotating" not in done.stderr
+
+
+STALLING_IN_WORKERS = """
+import multiprocessing, pathlib, time
+from spliceanno import Predictor, hookimpl
+
+class Stall(Predictor):
+    name, element, track = "stall", "intron", "stall"
+
+    def predict(self, batch):
+        while multiprocessing.parent_process():
+            pathlib.Path("stalled").touch()
+            time.sleep(0.05)
+        return 0.0 * batch.length
+
+@hookimpl
+def spliceanno_predictors():
+    return [Stall]
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_of_variants_leaves_no_records_behind(number):
+    header = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+    vcf = write("in.vcf", header + "19\t11102638\t.\tA\tG\t.\t.\t.\n" * 200_000)
+    (scratch := Path("scratch").absolute()).mkdir()
+    command = ["spliceanno", "variants", GENOME, ANNOTATION, vcf, "-o", "out.vcf", "--threads", "2"]
+    command += ["--plugin", write("stall.py", STALLING_IN_WORKERS), "-p", "stall"]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as run:
+        wait_for(lambda: Path("stalled").exists() or run.poll() is not None)
+        assert list(scratch.glob("*/block-*"))
+        run.send_signal(number)
+    wait_for(lambda: not any(scratch.iterdir()))
+    assert not Path("out.vcf").exists()

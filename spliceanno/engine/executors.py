@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
 import sys
 import threading
@@ -48,11 +49,14 @@ def in_order(pool: Executor | None, calls: Sequence[Callable[[], T]]) -> Iterato
 
 
 @contextmanager
-def local_pool(workers: int, make_function: Callable[[], Any] | None = None) -> Iterator[Executor]:
+def local_pool(
+    workers: int, make_function: Callable[[], Any] | None = None, scratch: Path | None = None
+) -> Iterator[Executor]:
+    """The last two are for `map_in_processes`."""
     # Forking starts at once, and spares a calling script the `__main__` guard.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (make_function,))
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (make_function, scratch))
     try:
         yield pool
     except BaseException as error:
@@ -90,7 +94,7 @@ def map_in_processes(
         path.unlink()
         return result
 
-    with local_pool(workers, make_function) as pool:
+    with local_pool(workers, make_function, folder) as pool:
         yield map(taken_back, map_ahead(pool, _replace_by_result, handed_over(), 2 * workers))
 
 
@@ -101,13 +105,13 @@ def _replace_by_result(path: Path) -> Path:
     return path
 
 
-def _start_worker(make_function: Callable[[], Any] | None) -> None:
+def _start_worker(make_function: Callable[[], Any] | None, scratch: Path | None) -> None:
     # Made within the first task, so that a failure reaches the parent as that task's.
     _worker.function = make_function and cache(make_function)
-    _follow_parent()
+    _follow_parent(scratch)
 
 
-def _follow_parent() -> None:
+def _follow_parent(scratch: Path | None) -> None:
     """Leave signals to the parent, and end when it does, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -115,6 +119,8 @@ def _follow_parent() -> None:
     def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
+        if scratch:  # a parent that was killed has left its user's records there
+            shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
