@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_TILES = (1, 8, 64, 2048)
+
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     """Where each run starts when runs of these lengths lie end to end, then where the last ends."""
@@ -100,14 +102,31 @@ def slices(buffer: bytes, start: np.ndarray, end: np.ndarray) -> pa.Array:
 
 
 def gather(values: np.ndarray, start: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`values[start[i]:start[i] + lengths[i]]` for every i, end to end."""
-    return to_numpy(pa.LargeListViewArray.from_arrays(start, lengths, values).flatten())
+    """`values[start[i]:start[i] + lengths[i]]` for every i, end to end; the values are bytes.
+
+    Each stretch is copied in the largest tiles that fit it, of which the last ends with it.
+    """
+    offsets = offsets_of(lengths)
+    gathered = np.empty(offsets[-1], np.uint8)
+    tile_of = np.searchsorted(_TILES, lengths, side="right") - 1
+    for number, tile in enumerate(_TILES):
+        if len(rows := np.flatnonzero(tile_of == number)):
+            counts = (lengths[rows] + tile - 1) // tile
+            row = np.repeat(rows, counts)
+            within = np.minimum(tile * ranges(0 * counts, counts), lengths[row] - tile)
+            tiles = _overlapping(values, tile)[start[row] + within]
+            _overlapping(gathered, tile)[offsets[row] + within] = tiles
+    return gathered
 
 
 def windows_at(values: np.ndarray, start: np.ndarray, width: int) -> np.ndarray:
-    """A row of `width` bytes from each start. As single items, they are copied the fastest."""
-    windows = np.ndarray(len(values) - width + 1, f"V{width}", values, strides=(1,))
-    return windows[start].view(np.uint8).reshape(len(start), width)
+    """A row of `width` bytes from each start."""
+    return _overlapping(values, width)[start].view(np.uint8).reshape(len(start), width)
+
+
+def _overlapping(values: np.ndarray, width: int) -> np.ndarray:
+    """Every window of these bytes as a single item, which numpy copies the fastest."""
+    return np.ndarray(len(values) - width + 1, f"V{width}", values, strides=(1,))
 
 
 def joined_bytes(text: pa.Array) -> memoryview:

@@ -50,7 +50,7 @@ class Sequences(NamedTuple):
 def read_sequences(source: Source, spans: Spans) -> Sequences:
     length = spans.end - spans.start
     bases, at = source.locate(spans.contig, spans.start, spans.end)
-    codes = gather(bases, at, length).copy()
+    codes = gather(bases, at, length)
     backwards = np.flatnonzero(spans.minus)[::-1]
     flipped = reverse_complement(gather(bases, at[backwards], length[backwards]))
     codes[np.repeat(spans.minus, length)] = flipped
