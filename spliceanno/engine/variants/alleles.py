@@ -45,9 +45,10 @@ class Alleles:
     def check_refs(self, near: np.ndarray) -> None:
         """Those of these alleles' records, and of a sample of the others."""
         block, contig = self.block, self._record_contig
-        sound = np.flatnonzero((contig >= 0) & ~block.has_odd_ref)
-        sample = sound[:: len(sound) // _SAMPLED_PER_BLOCK + 1]
-        rows = np.union1d(np.intersect1d(block.record[near], sound), sample)
+        is_sound, is_wanted = (contig >= 0) & ~block.has_odd_ref, np.zeros(len(contig), bool)
+        is_wanted[np.flatnonzero(is_sound)[:: is_sound.sum() // _SAMPLED_PER_BLOCK + 1]] = True
+        is_wanted[block.record[near]] = True
+        rows = np.flatnonzero(is_wanted & is_sound)
         spans = Spans(contig[rows], block.start[rows], block.end[rows], np.zeros(len(rows), bool))
         found, offsets = read_sequences(self.genome, spans)
         # A VCF writes an ambiguous base of the genome as one of the bases that it stands for.
