@@ -48,14 +48,14 @@ def compressed(data: Path, work: Path) -> None:
     runs |= {name: annotate(work, genome=name) for name in ("genome.fa.bgz", packed.name)}
     unpacked = work / "unpacked.fa"
     runs["gzip -d"] = Run(["gzip", "-dc", packed], {unpacked: TILES}, b">", stdout=unpacked)
-    compare(runs, repeats=1)
+    compare(runs)
 
 
 def outputs(data: Path, work: Path) -> None:
     added = {name: ["--format", f"bed,gff3,{name}"] for name in ("tsv", "bigbed", "bigwig")}
     added |= {name: [f"--{name}"] for name in ("bgzip", "report", "merge")}
     runs = {f"+ {name}": annotate(work, *more) for name, more in added.items()}
-    compare({"annotate": annotate(work)} | runs, repeats=1)
+    compare({"annotate": annotate(work)} | runs)
 
 
 def junctions(data: Path, work: Path) -> None:
