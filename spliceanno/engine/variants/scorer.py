@@ -24,6 +24,7 @@ from spliceanno.inputs.reference import Reference
 from spliceanno.inputs.vcf import VariantBlock
 
 _MOST_OUT_OF_ORDER = 2000
+"""Records of a block; fewer touch too few loci to matter."""
 _NO_LOCI = np.empty(0, np.int64)
 
 

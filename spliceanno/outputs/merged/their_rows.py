@@ -41,29 +41,18 @@ class Rows:
     """One block's rows of one dialect, without those that an earlier run added."""
 
     def __init__(self, groups: Groups, scored: Container[bytes]) -> None:
-        """A CDS that has no parent gets one if it is among the `scored` transcripts."""
         self.is_gff3, rows = groups.gff3, groups.rows
         everything = np.arange(len(rows))
-        contig = rows.contigs(everything).cast(pa.binary())
-        gene, name = (c.fill_null(b"").take(groups.code) for c in (groups.gene, groups.group))
-        own = pa.nulls(len(rows), pa.binary())
+        contig, own = rows.contigs(everything).cast(pa.binary()), pa.nulls(len(rows), pa.binary())
         if self.is_gff3:
             own = lookup(rows.attributes(everything), ["ID"], gff3=True)
-        names_itself = to_numpy(pc.equal(own, name).fill_null(False)) & (rows.kind < GENE)
-        kind = np.select([rows.kind < GENE, rows.kind > TRANSCRIPT], [EXON, UNKNOWN], rows.kind)
-
-        first, kin = distinct(rows.place, encode(gene)[0], encode(name)[0], 2 * kind + names_itself)
-        columns = [pa.array(c).take(first).to_pylist() for c in (kind, contig, gene, name)]
-        kins = list(map(_gff3_kin if self.is_gff3 else _gtf_kin, *columns))
-        for number in np.flatnonzero(names_itself[first]).tolist():
-            if not any(key in scored for key in kins[number].parents):
-                kins[number] = kins[number]._replace(parents=())
+        kins, kin = _kins(groups, contig, own, scored)
 
         has_parents = np.array([bool(each.parents) for each in kins], bool)[kin]
         is_ours = to_numpy(pc.equal(rows.lines.field(rows.line, 1), b"spliceanno")) & has_parents
         self.features, kept = rows.where(~is_ours), np.flatnonzero(~is_ours)
-        used, self.first_of_kin, self.kin = np.unique(kin[kept], True, True)
-        self.kins = [kins[number] for number in used.tolist()]
+        self.first_of_kin, self.kin = distinct(kin[kept])
+        self.kins = [kins[number] for number in kin[kept][self.first_of_kin].tolist()]
         if self.is_gff3:
             self.keys = pc.binary_join_element_wise(contig, own, b"\t").take(kept)
         else:
@@ -79,6 +68,24 @@ class Rows:
     @cached_property
     def kins_in_order(self) -> list[int]:
         return np.argsort(self.first_of_kin).tolist()
+
+
+def _kins(
+    groups: Groups, contig: pa.Array, own_id: pa.Array, scored: Container[bytes]
+) -> tuple[list[Kin], np.ndarray]:
+    """The distinct ones, and each row's among them."""
+    rows = groups.rows
+    gene, name = (c.fill_null(b"").take(groups.code) for c in (groups.gene, groups.group))
+    names_itself = to_numpy(pc.equal(own_id, name).fill_null(False)) & (rows.kind < GENE)
+    kind = np.select([rows.kind < GENE, rows.kind > TRANSCRIPT], [EXON, UNKNOWN], rows.kind)
+    first, kin = distinct(rows.place, encode(gene)[0], encode(name)[0], kind, names_itself)
+    columns = [pa.array(column).take(first).to_pylist() for column in (kind, contig, gene, name)]
+    kins = list(map(_gff3_kin if groups.gff3 else _gtf_kin, *columns))
+    # A CDS without a parent gets one only if it is among the scored transcripts.
+    for number in np.flatnonzero(names_itself[first]).tolist():
+        if not any(key in scored for key in kins[number].parents):
+            kins[number] = kins[number]._replace(parents=())
+    return kins, kin
 
 
 def _gff3_kin(kind: int, contig: bytes, gene: bytes, name: bytes) -> Kin:
