@@ -138,6 +138,11 @@ def joined_bytes(text: pa.Array) -> memoryview:
     return memoryview(data)[edges[0] : edges[-1]]
 
 
+def joined_runs(texts: pa.Array, offsets: np.ndarray, separator: str | bytes) -> pa.Array:
+    """`texts[offsets[i]:offsets[i + 1]]` as one text, for every i."""
+    return pc.binary_join(pa.ListArray.from_arrays(offsets.astype(np.int32), texts), separator)
+
+
 def with_gaps(values: np.ndarray, present: np.ndarray) -> np.ndarray:
     """The values in the rows that are present, and NaN or None in the others."""
     if present.all():

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import joined_bytes, offsets_of, to_numpy
+from spliceanno.arrays import joined_bytes, joined_runs, offsets_of, to_numpy
 from spliceanno.contract.bases import encode
 from spliceanno.contract.batch import Batch, Scope
 from spliceanno.contract.element_set import ElementSet, Link
@@ -106,6 +106,6 @@ def _parse_records(block: bytes, path: PathLike, first_line: int) -> tuple[pa.Ar
     for row in np.flatnonzero(~is_header)[odd | stray]:
         problem = f"{shown(lines.text(row))} is not DNA under a '>' header. Pass a FASTA file."
         raise bad_line(path, first_line + row, problem)
-    offsets = np.searchsorted(record, np.arange(1, is_header.sum() + 2)).astype(np.int32)
+    offsets = np.searchsorted(record, np.arange(1, is_header.sum() + 2))
     names = pc.extract_regex(text.filter(is_header), r"^>\s*(?P<name>\S*)").field(0)
-    return as_text(names, False), pc.binary_join(pa.ListArray.from_arrays(offsets, bases), b"")
+    return as_text(names, False), joined_runs(bases, offsets, b"")

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import joined_bytes, offsets_of, ranges, slices, to_numpy
+from spliceanno.arrays import joined_bytes, joined_runs, offsets_of, ranges, slices, to_numpy
 from spliceanno.contract.columns import Column
 from spliceanno.inputs.vcf import INFO, Header, VariantBlock
 from spliceanno.outputs.cells import VCF_SAFE, cells, concatenated, escape
@@ -79,17 +79,13 @@ def new_info(block: VariantBlock, findings: Sequence[Findings]) -> tuple[np.ndar
             values = values.take(alleles)
             text = pc.if_else(values.is_valid(), cells(values, VCF_SAFE), ".")
             has_any = np.logical_or.reduceat(to_numpy(values.is_valid()), by_record[:-1])
-            parts += _keyed(name, _joined(text, by_record), has_any)
+            parts += _keyed(name, joined_runs(text, by_record, ","), has_any)
         entries = [cells(block.shown(block.alt).take(found.allele), VCF_SAFE)]
         entries += [cells(column, VCF_SAFE, "&") for column in found.table.columns]
         offsets = np.searchsorted(block.record[found.allele], np.append(records, len(block.rows)))
-        details = _joined(concatenated(*entries, separator="|"), offsets)
+        details = joined_runs(concatenated(*entries, separator="|"), offsets, ",")
         parts += _keyed(found.details, details, np.diff(offsets) > 0)
     return records, concatenated(*parts)
-
-
-def _joined(text: pa.Array, offsets: np.ndarray) -> pa.Array:
-    return pc.binary_join(pa.ListArray.from_arrays(offsets.astype(np.int32), text), ",")
 
 
 def _keyed(name: str, values: pa.Array, wanted: np.ndarray) -> list[pa.Array]:

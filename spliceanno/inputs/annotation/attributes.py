@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import joined_bytes, offsets_of, to_numpy
+from spliceanno.arrays import joined_bytes, joined_runs, offsets_of, to_numpy
 from spliceanno.inputs.annotation.parts import Mark
 
 _KEY_START = r'(?:^|;)[ \t"]*'
@@ -75,8 +75,7 @@ def lookup_all(attributes: pa.Array, key: str, gff3: bool) -> pa.Array:
     pairs = pc.split_pattern(attributes.filter(repeated), ";")
     values, row = lookup(pairs.flatten(), [key], gff3), to_numpy(pc.list_parent_indices(pairs))
     counts = np.bincount(row[to_numpy(values.is_valid())], minlength=len(pairs))
-    lists = pa.ListArray.from_arrays(offsets_of(counts).astype(np.int32), values.drop_null())
-    joined = _null_if_empty(pc.binary_join(lists, b","))
+    joined = _null_if_empty(joined_runs(values.drop_null(), offsets_of(counts), b","))
     return pc.replace_with_mask(lookup(attributes, [key], gff3), repeated, joined)
 
 

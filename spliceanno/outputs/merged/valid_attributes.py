@@ -6,7 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import distinct, encode, offsets_of, ranges, run_starts, to_numpy
+from spliceanno.arrays import (
+    distinct,
+    encode,
+    joined_runs,
+    offsets_of,
+    ranges,
+    run_starts,
+    to_numpy,
+)
 from spliceanno.outputs.merged.valid_cells import escaped_id
 
 _GTF_PAIR = re.compile(rb'([^\s;"]+)(?: +(?:"([^"]*)"|([^;"]*[^;" ])))?')
@@ -53,8 +61,7 @@ class Attributes:
         return self._joined(pa.concat_arrays([opening, further]).take(form), self._row, b"")
 
     def _joined(self, texts: pa.Array, row: np.ndarray, separator: bytes) -> pa.Array:
-        offsets = offsets_of(np.bincount(row, minlength=self._rows)).astype(np.int32)
-        return pc.binary_join(pa.ListArray.from_arrays(offsets, texts), separator)
+        return joined_runs(texts, offsets_of(np.bincount(row, minlength=self._rows)), separator)
 
 
 def _pieces(cells: pa.Array, is_gff3: bool) -> tuple[np.ndarray, np.ndarray, list[bytes]]:
