@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from spliceanno.commands.demo import ANNOTATION, GENOME
-from spliceanno.contract.bases import N, complement
+from spliceanno.contract.bases import N, complement, reverse_complement
 from spliceanno.contract.batch import Batch
 from spliceanno.contract.change import Change
 from spliceanno.contract.columns import Column, as_arrow, by_column
@@ -226,7 +226,7 @@ class _Mirror:
         self, contig: np.ndarray, start: np.ndarray, end: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         bases, at = self.genome.locate(contig, -end, -start)
-        return complement(bases[::-1]), len(bases) - at - (end - start)
+        return reverse_complement(bases), len(bases) - at - (end - start)
 
     def extent(self, contig: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         low, high = self.genome.extent(contig)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spliceanno.arrays import offsets_of
-from spliceanno.contract.bases import complement, decode, encode
+from spliceanno.contract.bases import decode, encode, reverse_complement
 from spliceanno.contract.sources import Spans, read_sequences
 from spliceanno.errors import some_of
 from spliceanno.inputs.annotation.parts import MINUS, Mark
@@ -189,4 +189,4 @@ def _written(
 
 
 def _reversed(bases: str) -> str:
-    return decode(complement(encode(bases.encode())[::-1])).decode()
+    return decode(reverse_complement(encode(bases.encode()))).decode()

@@ -67,8 +67,9 @@ def without_formulas(text: pa.Array) -> pa.Array:
     return pc.replace_with_mask(text, risky, pa.array(encoded))
 
 
-def concatenated(*parts: pa.Array | str, separator: str = "") -> pa.Array:
-    columns = (literal(part) if isinstance(part, str) else part for part in parts)
+def concatenated(*parts: pa.Array | str | bytes, separator: str | bytes = "") -> pa.Array:
+    """Binary parts need a separator of bytes."""
+    columns = (literal(part) if isinstance(part, str | bytes) else part for part in parts)
     return pc.binary_join_element_wise(*columns, literal(separator))
 
 
@@ -80,5 +81,5 @@ def lines(columns: list[pa.Array | str]) -> memoryview:
 
 
 @cache
-def literal(text: str) -> pa.Scalar:
-    return pa.scalar(text, pa.string())
+def literal(text: str | bytes) -> pa.Scalar:
+    return pa.scalar(text)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spliceanno.arrays import joined_bytes, to_numpy
+from spliceanno.arrays import joined_bytes, to_numpy, whole
 from spliceanno.outputs.cells import concatenated
 
 _LONGEST_CELL = 120
@@ -25,7 +25,7 @@ def cells_of(table: pa.Table, listed: Sequence[str]) -> dict[str, pa.Array]:
 
 
 def _text(values: Any) -> pa.Array:
-    values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    values = whole(values)
     if pa.types.is_boolean(values.type):
         values = pc.if_else(values, "yes", "no")
     elif pa.types.is_floating(values.type):

@@ -18,6 +18,7 @@ from spliceanno.inputs.annotation.attributes import lookup
 from spliceanno.inputs.annotation.feature_rows import FeatureRows, without_sequences
 from spliceanno.inputs.annotation.groups import Groups, groups_by_dialect
 from spliceanno.inputs.annotation.parts import EXON, GENE, LONGEST_LINE, TRANSCRIPT, UNKNOWN
+from spliceanno.inputs.annotation.records import key_of
 from spliceanno.inputs.annotation.tabular import layout_of
 from spliceanno.inputs.files import line_blocks, open_bytes
 from spliceanno.inputs.lines import LARGEST_POSITION, BadLine, Lines, map_in_threads
@@ -54,7 +55,7 @@ class Rows:
         self.first_of_kin, self.kin = distinct(kin[kept])
         self.kins = [kins[number] for number in kin[kept][self.first_of_kin].tolist()]
         if self.is_gff3:
-            self.keys = pc.binary_join_element_wise(contig, own, b"\t").take(kept)
+            self.keys = key_of(contig, own).take(kept)
         else:
             self.keys = pa.array([kin.key or None for kin in self.kins], pa.binary()).take(self.kin)
         edges = [rows.lines.positions(self.features.line, c, -LARGEST_POSITION) for c in (3, 4)]

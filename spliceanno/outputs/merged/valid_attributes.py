@@ -15,6 +15,7 @@ from spliceanno.arrays import (
     run_starts,
     to_numpy,
 )
+from spliceanno.outputs.cells import concatenated
 from spliceanno.outputs.merged.valid_cells import escaped_id
 
 _GTF_PAIR = re.compile(rb'([^\s;"]+)(?: +(?:"([^"]*)"|([^;"]*[^;" ])))?')
@@ -53,10 +54,9 @@ class Attributes:
         """`;name=value` for each pair. A repeated name gets a list, at its first place."""
         first, group = distinct(self._row * len(self._names) + self._name[self._pair])
         order = np.argsort(first[group], kind="stable")
-        opening = pc.binary_join_element_wise(
-            b";", self._names.take(self._name), b"=", self._values, b""
-        )
-        further = pc.binary_join_element_wise(b",", self._values, b"")
+        names = self._names.take(self._name)
+        opening = concatenated(b";", names, b"=", self._values, separator=b"")
+        further = concatenated(b",", self._values, separator=b"")
         form = self._pair[order] + len(opening) * ~run_starts(group[order])
         return self._joined(pa.concat_arrays([opening, further]).take(form), self._row, b"")
 

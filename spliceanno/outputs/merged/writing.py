@@ -16,6 +16,7 @@ from spliceanno.arrays import joined_bytes, to_numpy
 from spliceanno.inputs.annotation.parts import ALIGNED, CDS
 from spliceanno.inputs.annotation.reader import MOST_READING_THREADS
 from spliceanno.inputs.lines import map_in_threads
+from spliceanno.outputs.cells import concatenated
 from spliceanno.outputs.merged.family import Family, Parent
 from spliceanno.outputs.merged.their_rows import Block, Kin, Rows, their_blocks
 from spliceanno.outputs.merged.valid_attributes import Attributes
@@ -110,18 +111,19 @@ class _Merger:
 
         phase, phase_before = self._phases(rows, cells.phase)
         id_before = pc.if_else(pc.equal(valid.said_id, ids), None, valid.said_id)
-        attributes = _joined(
+        attributes = concatenated(
             _pair(b"ID", ids),
             _pair(b"Parent", links),
             valid.other_attributes,
             _pair(b"original_id", pc.coalesce(id_before, valid.original_id)),
             _pair(b"original_phase", pc.coalesce(phase_before, valid.original_phase)),
             b"\n",
+            separator=b"",
         )
         ninth = pc.if_else(
             pc.equal(attributes, b"\n"), b".\n", pc.binary_replace_slice(attributes, 0, 1, b"")
         )
-        return _joined(*cells._replace(phase=phase), ninth, separator=b"\t")
+        return concatenated(*cells._replace(phase=phase), ninth, separator=b"\t")
 
     def _ids(self, valid: _Valid, links: pa.Array, added: dict[int, list[bytes]]) -> pa.Array:
         rows, cells, family = valid.rows, valid.cells, self.family
@@ -129,7 +131,7 @@ class _Merger:
         at = np.flatnonzero(to_numpy(is_named))
         # The rows of one CDS or one alignment may share an id.
         apart = np.where(np.isin(rows.features.kind, (CDS, ALIGNED)), 0, rows.line + 1)
-        alike = _joined(*cells[:3], cells.strand, links.fill_null(b""), separator=b"\t")
+        alike = concatenated(*cells[:3], cells.strand, links.fill_null(b""), separator=b"\t")
         columns = (rows.line, rows.features.line, valid.said_id, rows.keys, alike, apart)
         ids = []
         for line, in_block, said, key, likeness, number in zip(
@@ -180,8 +182,4 @@ class _Merger:
 
 
 def _pair(name: bytes, values: pa.Array) -> pa.Array:
-    return _joined(b";%s=" % name, values).fill_null(b"")
-
-
-def _joined(*parts: pa.Array | bytes, separator: bytes = b"") -> pa.Array:
-    return pc.binary_join_element_wise(*parts, separator)
+    return concatenated(b";%s=" % name, values, separator=b"").fill_null(b"")
