@@ -19,7 +19,7 @@ from spliceanno.contract.registry import PredictorSpec, Registry
 from spliceanno.contract.scoring import scores_of
 from spliceanno.contract.shapes import shape_of
 from spliceanno.engine.executors import one_thread_each
-from spliceanno.engine.models import Models, usable_threads
+from spliceanno.engine.models import Models, is_thread_safe
 from spliceanno.engine.summary import log_models, reasons
 from spliceanno.engine.track_rows import own_columns
 from spliceanno.errors import InputError, UsageError
@@ -64,7 +64,7 @@ def predict_batches(
     log_models([model])
     blocks = _blocks(sequences)
     ahead = list(islice(blocks, 2))
-    threads = usable_threads([model], cores.count) if len(ahead) > 1 else 1
+    threads = cores.count if len(ahead) > 1 and is_thread_safe(model) else 1
     skipped: Counter[str] = Counter()
     work = partial(_score_block, model, model.threshold if min_score is None else min_score)
     with one_thread_each():

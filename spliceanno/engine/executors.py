@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -49,14 +49,11 @@ def in_order(pool: Executor | None, calls: Sequence[Callable[[], T]]) -> Iterato
 
 
 @contextmanager
-def local_pool(
-    workers: int, make_function: Callable[[], Any] | None = None, scratch: Path | None = None
-) -> Iterator[Executor]:
-    """The last two are for `map_in_processes`."""
+def local_pool(workers: int, start_worker: Callable[[], None] | None = None) -> Iterator[Executor]:
     # Forking starts at once, and spares a calling script the `__main__` guard.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (make_function, scratch))
+    pool = ProcessPoolExecutor(workers, context, start_worker or _follow_parent)
     try:
         yield pool
     except BaseException as error:
@@ -94,7 +91,7 @@ def map_in_processes(
         path.unlink()
         return result
 
-    with local_pool(workers, make_function, folder) as pool:
+    with local_pool(workers, partial(_start_mapping, make_function, folder)) as pool:
         yield map(taken_back, map_ahead(pool, _replace_by_result, handed_over(), 2 * workers))
 
 
@@ -105,13 +102,13 @@ def _replace_by_result(path: Path) -> Path:
     return path
 
 
-def _start_worker(make_function: Callable[[], Any] | None, scratch: Path | None) -> None:
+def _start_mapping(make_function: Callable[[], Any], scratch: Path) -> None:
     # Made within the first task, so that a failure reaches the parent as that task's.
-    _worker.function = make_function and cache(make_function)
+    _worker.function = cache(make_function)
     _follow_parent(scratch)
 
 
-def _follow_parent(scratch: Path | None) -> None:
+def _follow_parent(scratch: Path | None = None) -> None:
     """Leave signals to the parent, and end when it does, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

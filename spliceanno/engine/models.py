@@ -133,9 +133,7 @@ class Models:
         return predictor
 
 
-def usable_threads(plugins: Sequence[Plugin], threads: int) -> int:
-    def is_safe(plugin: Plugin) -> bool:
-        others = [*getattr(plugin, "features", ()), *record(plugin).needed.values()]
-        return plugin.thread_safe and all(map(is_safe, others))
-
-    return threads if all(map(is_safe, plugins)) else 1
+def is_thread_safe(plugin: Plugin) -> bool:
+    """With its features, and the predictors that it needs."""
+    others = [*getattr(plugin, "features", ()), *record(plugin).needed.values()]
+    return plugin.thread_safe and all(map(is_thread_safe, others))

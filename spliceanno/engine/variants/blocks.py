@@ -13,7 +13,7 @@ from spliceanno.engine.models import Models
 from spliceanno.engine.variants.scorer import AlleleScorer, comparisons_of
 from spliceanno.engine.variants.shortlist import Shortlist
 from spliceanno.engine.variants.tables import details_table, joined_table, vcf_fields
-from spliceanno.engine.variants.totals import Tally
+from spliceanno.engine.variants.totals import BlockTally
 from spliceanno.inputs.reference import Reference
 from spliceanno.inputs.vcf import Header, VariantBlock
 from spliceanno.outputs import text
@@ -31,7 +31,7 @@ class Wanted(NamedTuple):
 
 
 class Done(NamedTuple):
-    tally: Tally
+    tally: BlockTally
     rows: bytes
     tables: dict[str, pa.Table]
     """Without their rows, unless those are wanted."""
@@ -60,7 +60,7 @@ class BlockWork:
         if not wanted.tables:
             tables = {name: table.schema.empty_table() for name, table in tables.items()}
         shortlisted = wanted.shortlist.rows(scored) if wanted.shortlist else None
-        return Done(Tally.of(scored), rows, tables, shortlisted)
+        return Done(BlockTally.of(scored), rows, tables, shortlisted)
 
 
 def work_of_worker(

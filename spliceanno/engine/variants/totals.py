@@ -23,9 +23,7 @@ _ENOUGH_TO_STOP_EARLY = 1000
 log = logging.getLogger("spliceanno")
 
 
-class Tally(NamedTuple):
-    """Of one block."""
-
+class BlockTally(NamedTuple):
     lines: int
     records: int
     refs_checked: int
@@ -54,7 +52,7 @@ class Totals:
     """By predictor."""
     contigs: dict[str, None] = field(default_factory=dict)
 
-    def add(self, tally: Tally) -> None:
+    def add(self, tally: BlockTally) -> None:
         self.lines += tally.lines
         self.records += tally.records
         self.refs_checked += tally.refs_checked
