@@ -83,9 +83,11 @@ class AlleleScorer:
 
     def comparers(self, loci: np.ndarray = _NO_LOCI) -> list[Comparer]:
         """One for each predictor, that knows these loci at least."""
+        had_loci = len(self._loci) > 0
         if not np.isin(loci, self._loci).all():
             self._loci, self._comparers = loci, []
-        gc.collect(1)  # the last block's arrays hang on a few cycles, too few to start a collection
+        if had_loci:
+            gc.collect(1)  # the last block's arrays hang on a few cycles, too few to start one
         if not self._comparers:
             splicing = self.reference.splicing(self.reference.loci.take(self._loci))
             self._comparers = [
